@@ -1,0 +1,139 @@
+"""Weigh a claimed derivative against the ladders of finite differences, entry by entry."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linclass._guards import Array
+from linclass._ladder import EPS, FULL, SHORT, Ladder, climb, jumps
+
+MOST_ENTRIES = 200  # above this many weights, we probe them in groups
+_Index = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What finite differences say of some claimed slopes. All the arrays have one shape."""
+
+    numeric: Array
+    tolerance: Array  # how far a right claim may lie from `numeric`
+    wrong: NDArray[np.bool_]
+    confirmed: NDArray[np.bool_]  # not zero, and right to three digits at least
+    unsettled: NDArray[np.bool_]  # neither wrong nor known to be close
+
+
+@dataclass(frozen=True)
+class Claim:
+    """`slopes` (outputs, weights) is claimed to be the derivative of f at w, both flattened.
+
+    `wobble` is the rounding error of the claim itself.
+    """
+
+    f: Callable[[Array], Array]
+    w: Array
+    slopes: Array
+    wobble: Array
+
+    def test(self) -> tuple[Evidence, Evidence]:
+        """The evidence on single entries (NaN where not measured), and on every direction tried."""
+        size = len(self.w)
+        entries: dict[int, Evidence] = {}
+        groups = []
+        wanted = list(range(size))
+        if size > MOST_ENTRIES:
+            rng = np.random.default_rng(0)
+            direction = rng.choice([-1, 1], size) * rng.integers(8, 17, size) / 16
+            wanted = [*range(10), *rng.choice(size, 10).tolist()]
+            culprits: list[int] = []
+            for group in self._groups():
+                groups.append(self._probe(group, direction[group]))
+                if groups[-1].wrong.any() and len(culprits) < 2:
+                    culprits.append(self._bisect(group, direction))
+            wanted += culprits
+        for j in set(wanted):
+            entries[j] = self._probe(np.array([j]), np.ones(1))
+        nan, no = np.full(len(self.slopes), np.nan), np.zeros(len(self.slopes), dtype=bool)
+        unmeasured = Evidence(nan, nan, no, no, no)
+        by_entry = _stack([entries.get(j, unmeasured) for j in range(size)])
+        return by_entry, _stack([*entries.values(), *groups])
+
+    def _groups(self) -> Iterator[_Index]:
+        """Weights with slopes of like size, so that no large slope hides a small one's error."""
+        size = np.abs(self.slopes).max(axis=0)
+        band = np.clip(np.log2(size / size.max()) // 6, -20, 0) if size.any() else size
+        for level in np.unique(band):
+            members = np.flatnonzero(band == level)
+            yield from np.array_split(members, 1 + 8 * len(members) // len(size))
+
+    def _bisect(self, group: _Index, direction: Array) -> int:
+        """One weight to blame in a group that failed."""
+        while len(group) > 1:
+            first, second = np.array_split(group, 2)
+            group = first if self._probe(first, direction[first]).wrong.any() else second
+        return int(group[0])
+
+    def _probe(self, index: _Index, v: Array) -> Evidence:
+        """The evidence on the slope of each output as w[index] moves along v."""
+
+        def along(h: float) -> Array:
+            moved = self.w.copy()
+            moved[index] += h * v
+            return self.f(moved)
+
+        claimed, wobble = self.slopes[:, index] @ v, self.wobble[:, index] @ np.abs(v)
+        size = float(np.abs(self.w[index]).max())
+        ladder = climb(along, size, SHORT)
+        bound = np.abs(ladder.slope - claimed) + ladder.error
+        if not (bound <= 1e-10 * np.abs(claimed)).any(axis=0).all():
+            ladder = climb(along, size, FULL)
+        return _judge(ladder, along, claimed, wobble, np.abs(self.slopes).max(axis=1))
+
+
+def _judge(
+    ladder: Ladder, along: Callable[[float], Array], claimed: Array, wobble: Array, largest: Array
+) -> Evidence:
+    usable = np.isfinite(ladder.error)
+    gap = np.where(usable, np.abs(ladder.slope - claimed), np.inf)
+    # However small the loss, a formula such as σ(η) − y rounds at the scale of 1.
+    tolerance = ladder.error + wobble + 4 * EPS / ladder.h
+    agrees = usable & (gap <= tolerance)
+
+    # A rung can be precise and still mislead: see `_on_a_stair`. So it convicts only if no rung
+    # that could have seen a gap of that size agrees with the claim.
+    sharpest = np.where(agrees, tolerance, np.inf).min(axis=0)
+    convicts = usable & (gap > 2 * tolerance) & (gap < 2 * sharpest)
+    doubted = convicts.any(axis=0)
+    wrong = np.zeros_like(doubted)
+    for output in np.flatnonzero(doubted):
+        top = np.flatnonzero(convicts[:, output])[-1]
+        wrong[output] = wrong.any() or not _on_a_stair(
+            along, output, float(ladder.h[top, 0]), float(gap[top, output])
+        )
+
+    bound = np.where(agrees, gap + ladder.error, np.inf)
+    chosen = np.where(agrees.any(axis=0) & ~wrong, bound.argmin(axis=0), ladder.error.argmin(axis=0))
+    close = (agrees & ladder.resolved).any(axis=0) | (bound.min(axis=0) <= 1e-3 * largest)
+    return Evidence(
+        numeric=np.where(usable.any(axis=0), ladder.at(ladder.slope, chosen), np.nan),
+        tolerance=2 * ladder.at(tolerance, chosen),
+        wrong=wrong,
+        confirmed=~doubted & (bound.min(axis=0) < 1e-3 * np.abs(claimed)),
+        unsettled=~wrong & (doubted | ~close),
+    )
+
+
+def _on_a_stair(along: Callable[[float], Array], output: int, h: float, gap: float) -> bool:
+    """Whether rounding hides `gap` of slope from every step up to h.
+
+    A rounded term, such as log(1 − σ(30)), is a staircase. Steps that stay on one stair miss its
+    slope altogether, and yet agree with each other. The next riser gives the staircase away.
+    """
+    reaches = (4 * h, 16 * h, 64 * h)
+    return any(jumps(lambda t: along(t)[output], reach, gap * reach / 32) for reach in reaches)
+
+
+def _stack(columns: list[Evidence]) -> Evidence:
+    fields = zip(*(vars(column).values() for column in columns), strict=True)
+    return Evidence(*(np.column_stack(field) for field in fields))

@@ -1,0 +1,10 @@
+"""Where the data and the notebooks are."""
+
+from pathlib import Path
+
+
+def folder(name: str) -> Path:
+    """The folder `datasets` or `notebooks`: inside an installed package, beside a checkout's."""
+    package = Path(__file__).parent
+    packaged = package / f"_{name}"
+    return packaged if packaged.is_dir() else package.parent / name

@@ -1,0 +1,188 @@
+"""Input checks, kept here so that the formulas elsewhere stay bare.
+
+SGD runs the `*_problem` guards at every step, so on good input they do very little.
+"""
+
+import math
+from collections.abc import Callable, Iterable
+from numbers import Integral, Real
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Array: TypeAlias = NDArray[np.float64]
+Labels: TypeAlias = NDArray[np.intp]
+Function: TypeAlias = Callable[..., Any]
+
+_FLOAT = np.dtype(float)
+_ZERO_ONE = frozenset({0, 1})
+
+
+def floats(values: ArrayLike, name: str) -> Array:
+    """`values` as float64, so that 8-bit integers cannot wrap around."""
+    if type(values) is np.ndarray and values.dtype is _FLOAT:
+        return values
+    try:
+        if np.ma.is_masked(values):
+            raise ValueError("some are masked")
+        if values is None or np.iscomplexobj(values):
+            raise ValueError("got None" if values is None else "got complex ones")
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def finite(values: ArrayLike, name: str) -> Array:
+    """`values` as float64, with no NaN or infinity."""
+    array = floats(values, name)
+    if not np.isfinite(array).all():
+        where = np.argwhere(~np.isfinite(np.atleast_1d(array)))[0].tolist()
+        raise ValueError(
+            f"{name}{where} is NaN or infinite. Remove or fill in missing values first."
+        )
+    return array
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, for a message."""
+    shown = [repr(value) for value in values]
+    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
+
+
+def matrix(X: ArrayLike) -> Array:
+    X = floats(X, "X")
+    if X.ndim != 2:
+        raise ValueError(
+            f"X must have shape (n, p), one row for each observation, but has shape {X.shape}. "
+            "Use add_intercept(x) for a single feature, or X[[i]] for a single row."
+        )
+    return X
+
+
+def weights(w: ArrayLike, ndim: int | None = None) -> Array:
+    """A weight vector (`ndim` 1), a softmax weight matrix (2), or either (None)."""
+    w = floats(w, "w")
+    if ndim == 1 and w.ndim != 1:
+        raise ValueError(
+            f"w must have shape (p,), but has shape {w.shape}. Flatten a column with w.ravel(); "
+            "weights with a column for each class belong to linclass.softmax."
+        )
+    if ndim == 2 and (w.ndim != 2 or w.shape[1] < 2):
+        raise ValueError(
+            f"Softmax weights must have shape (p, k), a column for each of k >= 2 classes, "
+            f"but w has shape {w.shape}."
+        )
+    if ndim is None and w.ndim not in (1, 2):
+        raise ValueError(f"w must have shape (p,) or (p, k), but has shape {w.shape}.")
+    return w
+
+
+def predictor(w: ArrayLike, X: ArrayLike, ndim: int | None = None) -> tuple[Array, Array]:
+    """Weights and a matrix for which X @ w makes sense."""
+    w, X = weights(w, ndim), matrix(X)
+    p = X.shape[1]
+    if len(w) != p:
+        if w.ndim == 2 and w.shape[1] == p and (X[:, :1] == 1).all():
+            advice = "w must be (p, k), a column for each class: try w.T."
+        elif len(w) == p + 1 and not (p and (X[:, 0] == 1).all()):
+            advice = "Is the column of ones missing? Use add_intercept(X)."
+        else:
+            advice = "Each column of X needs a weight, the column of ones (the intercept) too."
+        raise ValueError(f"w has shape {w.shape} but X has {p} columns. {advice}")
+    return w, X
+
+
+def outcomes(y: ArrayLike, n: int) -> Array:
+    """One number for each of the n rows of X."""
+    y = floats(y, "y")
+    if y.ndim != 1:
+        raise ValueError(
+            f"y must be flat, of shape (n,), but has shape {y.shape}. Flatten a column with "
+            "y.ravel(), or turn one-hot rows into labels with y.argmax(axis=1)."
+        )
+    if len(y) != n:
+        raise ValueError(f"X has {n} rows but y has {len(y)}. Their lengths must match.")
+    if n == 0:
+        raise ValueError("X and y have no rows.")
+    return y
+
+
+def labels(y: Array, k: int) -> Labels:
+    """Class labels 0..k-1, as integers."""
+    if not ((y >= 0) & (y < k) & (y == np.floor(y))).all():
+        found = [int(v) if v.is_integer() else v for v in np.unique(y).tolist()]
+        if found == [-1, 1] or found == [-1]:
+            advice = "Convert −1/1 labels with (y + 1) // 2."
+        elif set(found) <= set(range(1, k + 1)):
+            advice = "If your classes count from 1, pass y - 1."
+        elif np.isnan(y).any():
+            advice = "Remove the rows whose label is missing (NaN)."
+        else:
+            advice = (
+                "np.unique(y, return_inverse=True) numbers the classes from 0; "
+                "k classes need softmax weights with k columns."
+            )
+        wanted = "0 or 1" if k == 2 else f"0..{k - 1}"
+        raise ValueError(f"Labels must be {wanted}, but y holds {listing(found)}. {advice}")
+    return y.astype(np.intp)
+
+
+def regression_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
+    w, X = predictor(w, X, 1)
+    return w, X, outcomes(y, len(X))
+
+
+def binary_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
+    w, X, y = regression_problem(w, X, y)
+    if len(y) > 200 or not _ZERO_ONE.issuperset(y.tolist()):  # a set is quicker on a few rows
+        labels(y, 2)
+    return w, X, y
+
+
+def softmax_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Labels]:
+    w, X = predictor(w, X, 2)
+    return w, X, labels(outcomes(y, len(X)), w.shape[1])
+
+
+def optimiser_problem(
+    w0: ArrayLike, X: ArrayLike, y: ArrayLike
+) -> tuple[Array, Array, NDArray[Any]]:
+    """Finite data for a model we know nothing about. Integer labels stay fit for indexing."""
+    w, X, values = finite(w0, "w0").copy(), finite(matrix(X), "X"), finite(y, "y")
+    several_columns = values.ndim == 2 and values.shape[1] > 1  # a reader's own one-hot labels
+    outcomes(values[:, 0] if several_columns else values, len(X))
+    return w, X, values.astype(np.intp) if np.asarray(y).dtype.kind in "biu" else values
+
+
+def returned(value: Any, shape: tuple[int, ...], name: str) -> Array:
+    """What a reader's function returned, refused if broadcasting would hide its shape."""
+    if value is None:
+        raise ValueError(f"The {name} returned None. Is a return statement missing?")
+    array = floats(value, f"The {name}")
+    if array.shape != shape:
+        raise ValueError(
+            f"The {name} returned shape {array.shape}, but must return shape {shape}. Look for "
+            "a missing sum or transpose, or an (n, 1) array combined with an (n,) one."
+        )
+    return array
+
+
+def positive(value: Any, name: str) -> float:
+    if not (isinstance(value, float | Real) and 0 < float(value) < math.inf):
+        raise ValueError(f"{name} must be a positive, finite number, but is {value!r}.")
+    return float(value)
+
+
+def count(value: Any, name: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ValueError(f"{name} must be a positive integer (1 or more), but is {value!r}.")
+    return int(value)
+
+
+def probabilities(p: ArrayLike, name: str) -> Array:
+    p = floats(p, name)
+    outside = ~((p >= 0) & (p <= 1))
+    if outside.any():
+        raise ValueError(f"{name} must be a probability from 0 to 1, but holds {p[outside][0]}.")
+    return p
