@@ -1,0 +1,33 @@
+"""Linear models for classification, from scratch.
+
+The mathematics is in `glm`, `losses`, `gradients` and `softmax`; the optimisers are in `sgd` and
+`newton`; `gradcheck` checks derivatives. To fit a table of your own, start here:
+
+>>> import linclass
+>>> donner = linclass.datasets.donner()
+>>> linclass.LogisticRegression().fit(donner.table, donner.y).weights_.round(4)
+array([-3.2304,  0.0782,  1.5973])
+
+`plots`, `testing` and `exercises` load only when you import them.
+"""
+
+# ruff: noqa: F401
+from linclass import datasets, glm, gradcheck, gradients, losses, newton, sgd, softmax, trajectory
+from linclass._errors import (
+    CollinearityWarning,
+    ConvergenceWarning,
+    NotFittedError,
+    SeparationWarning,
+)
+from linclass.models import Design, LogisticRegression, SoftmaxRegression, Summary
+
+__all__ = [
+    "CollinearityWarning",
+    "ConvergenceWarning",
+    "Design",
+    "LogisticRegression",
+    "NotFittedError",
+    "SeparationWarning",
+    "SoftmaxRegression",
+    "Summary",
+]

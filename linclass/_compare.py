@@ -109,11 +109,13 @@ def _judge(
     for output in np.flatnonzero(doubted):
         top = np.flatnonzero(convicts[:, output])[-1]
         wrong[output] = wrong.any() or not _on_a_stair(
-            along, output, float(ladder.h[top, 0]), float(gap[top, output])
+            along, int(output), float(ladder.h[top, 0]), float(gap[top, output])
         )
 
     bound = np.where(agrees, gap + ladder.error, np.inf)
-    chosen = np.where(agrees.any(axis=0) & ~wrong, bound.argmin(axis=0), ladder.error.argmin(axis=0))
+    chosen = np.where(
+        agrees.any(axis=0) & ~wrong, bound.argmin(axis=0), ladder.error.argmin(axis=0)
+    )
     close = (agrees & ladder.resolved).any(axis=0) | (bound.min(axis=0) <= 1e-3 * largest)
     return Evidence(
         numeric=np.where(usable.any(axis=0), ladder.at(ladder.slope, chosen), np.nan),

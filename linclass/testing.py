@@ -25,10 +25,12 @@ def binary_problems() -> st.SearchStrategy[_Problem]:
     X has full rank and n > p, its features range in size from 0.01 to 1,000, and both labels
     occur. Scores stay within ±5, where even a naive formula is finite.
 
-    >>> from hypothesis import find
-    >>> w, X, y = find(binary_problems(), lambda problem: True, settings=settings(database=None))
-    >>> w.shape, X.shape, y.tolist()
-    ((3,), (4, 3), [0, 1, 0, 1])
+    >>> @settings(max_examples=10, derandomize=True, database=None)
+    ... @given(binary_problems())
+    ... def test_both_labels_occur(problem):
+    ...     w, X, y = problem
+    ...     assert set(y) == {0, 1}
+    >>> test_both_labels_occur()
     """
     return _problems(binary=True)
 

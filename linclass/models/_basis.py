@@ -1,0 +1,127 @@
+"""Coordinates in which a fit is well behaved, whatever the units of the columns.
+
+The solvers see Z = [1 X] T and find weights a, so that w = T a. The penalty is carried over too,
+so the objective is unchanged. Z is kept transposed, in blocks of rows that fit the CPU's cache.
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from linclass._guards import Array, Labels
+
+EPS = float(np.finfo(float).eps)
+_COLLINEAR = 1e-11  # of a column's length: what may be left of it after the earlier columns
+
+
+class Basis:
+    """`blocks` holds Zᵀ and `penalty` the matrix P for which the L2 term is aᵀPa / 2.
+
+    Without a penalty, a column that is a combination of earlier ones is left out. `redundant` maps
+    it to those columns, numbered as in X, and `kept` lists the columns that stay.
+    """
+
+    def __init__(self, X: Array, l2: float) -> None:
+        self.n, d = X.shape
+        self.centre, self.scale = _centre_and_scale(X, l2)
+        rows = int(np.clip(2**17 // (d + 1), 256, 4096))
+        with np.errstate(over="ignore"):
+            self.blocks = [self.standardise(X[i : i + rows]) for i in range(0, self.n, rows)]
+        self.penalty = np.diag([0.0, *(np.sqrt(l2) / self.scale) ** 2])
+        self.redundant: dict[int, list[int]] = {}
+        self.kept = np.arange(d)
+        self._whitener: Array | None = None
+
+        # An eighth of the rows usually shows that all is well.
+        few = self.blocks[:: 8 if self.n > 100 * (d + 1) else 1]
+        self.gram = _gram(few)
+        if len(few) < len(self.blocks) and not self._well_conditioned():
+            self.gram = _gram(self.blocks)
+        if not self._well_conditioned():
+            self._whiten(l2)
+
+    def standardise(self, X: Array) -> Array:
+        """[1, (X − centre) / scale], transposed."""
+        Z = np.empty((X.shape[1] + 1, len(X)))
+        Z[0] = 1
+        np.subtract(X.T, self.centre[:, None], out=Z[1:])
+        Z[1:] *= 1 / self.scale[:, None]
+        return Z
+
+    def unwhiten(self, a: Array) -> Array:
+        """Weights (..., p) for the blocks as weights for the rows of `standardise`."""
+        return a if self._whitener is None else a @ self._whitener
+
+    def restore(self, a: Array) -> Array:
+        """Weights (..., p) for the blocks as weights for [1 X]."""
+        a = self.unwhiten(a)
+        slopes = a[..., 1:] / self.scale
+        return np.concatenate([a[..., :1] - slopes @ self.centre[:, None], slopes], axis=-1)
+
+    def _well_conditioned(self) -> bool:
+        G = self.gram + self.penalty
+        try:
+            np.linalg.cholesky(G - 1e-5 * np.diag(np.diag(G)))
+        except np.linalg.LinAlgError:
+            return False
+        return True
+
+    def _whiten(self, l2: float) -> None:
+        """Make the columns orthonormal by QR, which keeps the digits that ZᵀZ loses."""
+        R = root = np.sqrt(self.n * self.penalty)
+        step = 1 + 4 * len(R) // self.blocks[0].shape[1]
+        for i in range(0, len(self.blocks), step):
+            R = np.linalg.qr(np.vstack([R, *(Z.T for Z in self.blocks[i : i + step])]), mode="r")
+        kept = np.arange(len(R)) if l2 else self._independent(R)
+        self.kept = kept[1:] - 1
+        T = np.zeros((len(kept), len(R)))
+        T[:, kept] = np.linalg.inv(np.linalg.qr(R[:, kept], mode="r")).T * np.sqrt(self.n)
+        for i, Z in enumerate(self.blocks):
+            self.blocks[i] = T @ Z
+        self.penalty = (T @ root) @ (T @ root).T / self.n
+        self.gram = np.eye(len(kept)) - self.penalty
+        self._whitener = T
+
+    def _independent(self, R: Array) -> Labels:
+        """Gram–Schmidt from left to right, passing over each column that adds no direction."""
+        length = np.linalg.norm(R, axis=0)
+        # A column far from zero was rounded at the size of its values, not of its spread.
+        noise = 4 * EPS * (length + np.sqrt(self.n) * np.abs([0, *self.centre / self.scale]))
+        Q, inverse = np.zeros((2, len(R), len(R)))  # rows of Q are `inverse` times kept columns
+        kept: list[int] = []
+        for j, column in enumerate(R.T):
+            m = len(kept)
+            along = Q[:m] @ column
+            rest = column - along @ Q[:m]
+            rest -= (Q[:m] @ rest) @ Q[:m]
+            shares, left = along @ inverse[:m, :m], np.linalg.norm(rest)
+            if left > _COLLINEAR * length[j] + noise[j] + np.abs(shares) @ noise[kept]:
+                Q[m], inverse[m, : m + 1] = rest / left, np.append(-shares, 1) / left
+                kept.append(j)
+            else:
+                matters = np.abs(shares) * length[kept] > 1e-6 * length[j] + 100 * noise[j]
+                self.redundant[j - 1] = [i - 1 for i in np.array(kept)[matters].tolist() if i]
+        return np.array(kept)
+
+
+def _centre_and_scale(X: Array, l2: float) -> tuple[Array, Array]:
+    """Each column's median and typical distance from it, which no outlier can drag along."""
+    sample = np.sort(X[:: 1 + len(X) // 256], axis=0)
+    centre = sample[len(sample) // 2]
+    distance = np.sort(np.abs(sample - centre), axis=0)
+    scale = distance[-1 - np.count_nonzero(distance, axis=0) // 4, np.arange(len(centre))]
+    for j in np.flatnonzero(scale == 0):
+        scale[j] = np.abs(X[:, j] - centre[j]).max() or 1.0
+    # Powers of two divide without rounding.
+    return centre, np.ldexp(0.5, np.frexp(np.maximum(scale, max(np.sqrt(l2), 1e-300)))[1])
+
+
+def _gram(blocks: list[Array]) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):
+        G: Array = reduce(np.add, (Z @ Z.T for Z in blocks)) / sum(Z.shape[1] for Z in blocks)
+    if not np.isfinite(G).all():
+        raise ValueError(
+            f"Column {np.argmax(np.diag(G)) - 1} of the matrix has a value over 1e150 times its "
+            "usual size. Is that a code for a missing value?"
+        )
+    return G

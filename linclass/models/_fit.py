@@ -1,0 +1,121 @@
+"""Fit a matrix of numbers: choose the coordinates and the solver, and report what happened."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from linclass._guards import Array, Labels
+from linclass.models._basis import Basis
+from linclass.models._objectives import Logistic, Objective, Softmax
+from linclass.models._separation import Separation, find_separation
+from linclass.models._solvers import Result, lbfgs, newton, warm_start
+
+MOST_NEWTON_WEIGHTS = 3_000
+MOST_COLUMNS = 5_000  # with a penalty, and only if there are as many rows too
+MOST_CLASSES = 1_000
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Scores are `offset + (X − centre) @ slopes`, which keeps its digits even for timestamps.
+
+    There is one score for logistic regression, and k for softmax, centred.
+    """
+
+    centre: Array
+    offset: Array
+    slopes: Array
+    steps: int
+    converged: bool
+    redundant: dict[int, list[int]]
+    separation: Separation | None
+    std_error: Array | None = None  # (p, k − 1), where the fit has them
+    log_likelihood: float = np.nan
+
+
+def fit(
+    X: Array, y: Labels, k: int, binary: bool, l2: float, tol: float, max_iter: int | None
+) -> Fit:
+    n, d = X.shape
+    _require_room(n, d, k, l2)
+    if l2 and d > n:
+        # The penalty keeps the slopes within the span of the rows, so n coordinates are enough.
+        # QR is accurate for columns of any size if the largest come first.
+        centre = np.median(X, axis=0)
+        order = np.argsort(-np.ptp(X, axis=0))
+        Q, R = np.linalg.qr((X - centre)[:, order].T)
+        small = fit(R.T, y, k, binary, l2, tol, max_iter)
+        offset, slopes = small.offset - small.centre @ small.slopes, Q @ small.slopes
+        return replace(small, centre=centre, offset=offset, slopes=slopes[order.argsort()])
+
+    basis = Basis(X, l2)
+    objective = (Logistic if binary else Softmax)(basis.blocks, y, k, basis.penalty)
+    separation = None
+
+    def separated(w: Array, step: Array) -> bool:
+        nonlocal separation
+        kept = [0, *basis.kept + 1]
+        w, step = (basis.unwhiten(np.vstack([0 * a, a]) if binary else a) for a in (w, step))
+        separation = find_separation(basis.standardise(X)[kept].T, y, w[:, kept], step[:, kept])
+        return separation is not None
+
+    w = np.zeros((1 if binary else k, len(basis.penalty)))
+    if l2:
+        result = _minimise_penalised(objective, w, basis.gram, tol, max_iter)
+    else:
+        result = newton(objective, warm_start(objective, w), tol, max_iter or 200, separated)
+    w = basis.unwhiten(objective.shares @ result.w)
+    outcome = Fit(
+        centre=basis.centre,
+        offset=w[:, 0],
+        slopes=(w[:, 1:] / basis.scale).T,
+        steps=result.steps,
+        converged=result.converged,
+        redundant=basis.redundant,
+        separation=separation and replace(separation, columns=[*basis.kept[separation.columns]]),
+    )
+    if l2 or basis.redundant or not result.converged:
+        return outcome
+    best = objective(result.w, hessian=True)
+    std_error = _standard_errors(n * best.hessian, basis, k)
+    return replace(outcome, std_error=std_error, log_likelihood=-n * best.loss)
+
+
+def _minimise_penalised(
+    objective: Objective, w: Array, gram: Array, tol: float, max_iter: int | None
+) -> Result:
+    size = w.shape[1] * (objective.k - 1)
+    if size <= (400 if objective.k == 2 else 100) or len(objective.y) * size**2 < 1e8:
+        return newton(objective, warm_start(objective, w), tol, max_iter or 200)
+    if max_iter or size > MOST_NEWTON_WEIGHTS:
+        return lbfgs(objective, w, gram, tol, max_iter or 10_000)
+    first = lbfgs(objective, w, gram, tol, 500)
+    if first.converged:
+        return first
+    # A faint penalty on separated classes: only the true Hessian gets to the end of that valley.
+    second = newton(objective, first.w, tol, 200)
+    return second._replace(steps=first.steps + second.steps)
+
+
+def _standard_errors(information: Array, basis: Basis, k: int) -> Array:
+    """Roots of the diagonal of the inverse of `information`, in the units of X."""
+    size = np.sqrt(np.diag(information))
+    curvature, axes = np.linalg.eigh(information / np.outer(size, size))
+    factor = (axes / np.sqrt(curvature)).T / size  # the covariance is factorᵀ factor
+    errors: Array = np.hypot.reduce(basis.restore(factor.reshape(len(size), k - 1, -1)), initial=0)
+    return errors.T
+
+
+def _require_room(n: int, d: int, k: int, l2: float) -> None:
+    if k > MOST_CLASSES:
+        raise ValueError(f"y has {k:,} classes, and the limit is {MOST_CLASSES:,}.")
+    if not l2 and (d + 1) * (k - 1) > MOST_NEWTON_WEIGHTS:
+        raise ValueError(
+            f"This model has {(d + 1) * (k - 1):,} free weights, and the limit without a penalty "
+            f"is {MOST_NEWTON_WEIGHTS:,}. Add one, such as l2={1 / n:.1g}."
+        )
+    if min(n, d) > MOST_COLUMNS:
+        raise ValueError(
+            f"The matrix is {n:,} × {d:,}, and the limit is {MOST_COLUMNS:,} columns, or else "
+            f"{MOST_COLUMNS:,} rows. Drop columns, or use linclass.sgd, which has no such limit."
+        )

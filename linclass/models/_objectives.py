@@ -1,0 +1,105 @@
+"""The losses of `losses` and `softmax` again, arranged for speed.
+
+One pass over the blocks gives loss, gradient and Hessian, which share one `exp`. Each block Z is
+(p, rows). Weights have a row for each score: (1, p) for logistic regression, (k, p) for softmax.
+"""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from linclass._guards import Array, Labels
+
+
+class Point(NamedTuple):
+    w: Array
+    loss: float
+    gradient: Array
+    hessian: Array  # over the first k − 1 rows of w, flattened; empty unless asked for
+
+
+class Objective(ABC):
+    """Mean cross-entropy plus a quadratic penalty. `shares` says how it couples the rows of w."""
+
+    shares: Array
+
+    def __init__(self, blocks: list[Array], y: Labels, k: int, penalty: Array) -> None:
+        self.blocks, self.y, self.k, self.penalty = blocks, y, k, penalty
+        self._labels = np.split(y, np.cumsum([Z.shape[1] for Z in blocks[:-1]], dtype=int))
+
+    def __call__(self, w: Array, hessian: bool = False) -> Point:
+        free, n = self.k - 1, len(self.y)
+        loss, g = 0.0, np.zeros_like(w)
+        H = np.zeros((free * w.shape[1] * hessian,) * 2)
+        for Z, y in zip(self.blocks, self._labels, strict=True):
+            loss += self._add_block(w, Z, y, g, H)
+        pull = self.shares @ w @ self.penalty
+        if hessian:
+            H = H / n + np.kron(self.shares[:free, :free], self.penalty)
+        return Point(w, loss / n + float(np.vdot(w, pull)) / 2, g / n + pull, H)
+
+    def thinned(self) -> Self:
+        """Every eighth row, with a slight ridge in case a rare column is empty or separated."""
+        groups = [self.blocks[i : i + 8] for i in range(0, len(self.blocks), 8)]
+        blocks = [np.hstack([Z[:, ::8] for Z in group]) for group in groups]
+        y = np.concatenate([y[::8] for y in self._labels])
+        return type(self)(blocks, y, self.k, self.penalty + np.eye(len(self.penalty)) / len(y) / 4)
+
+    def movement(self, w: Array, step: Array) -> tuple[float, float]:
+        """The most that `step` moves any score: outright, and relative to the score's size."""
+        outright = relative = 0.0
+        for Z in self.blocks:
+            move = np.abs(step @ Z)
+            outright = max(outright, most := move.max())
+            relative = max(relative, (move / (1 + np.abs(w @ Z))).max() if most > 1e-5 else most)
+        return outright, relative
+
+    @abstractmethod
+    def _add_block(self, w: Array, Z: Array, y: Labels, g: Array, H: Array) -> float:
+        """Add one block's sums to g and, unless it is empty, to H. Return its summed loss."""
+
+
+class Logistic(Objective):
+    shares = np.ones((1, 1))
+
+    def _add_block(self, w: Array, Z: Array, y: Labels, g: Array, H: Array) -> float:
+        sign = 1.0 - 2.0 * y
+        error = sign * (w[0] @ Z)  # the score of the wrong class
+        root = np.exp(-0.5 * np.abs(error))
+        odds = root * root  # of the less likely class
+        likelier = 1 / (1 + odds)
+        g[0] += Z @ (np.maximum(odds, error > 0) * likelier * sign)
+        if H.size:
+            A = Z * (root * likelier)
+            H += A @ A.T
+        return float(np.log1p(odds).sum() + np.maximum(error, 0).sum())
+
+
+class Softmax(Objective):
+    """The penalty is on the centred weights, so pinning the last class changes nothing."""
+
+    def __init__(self, blocks: list[Array], y: Labels, k: int, penalty: Array) -> None:
+        super().__init__(blocks, y, k, penalty)
+        self.shares = np.eye(k) - 1 / k
+
+    def _add_block(self, w: Array, Z: Array, y: Labels, g: Array, H: Array) -> float:
+        p, rows = Z.shape
+        true = y * rows + np.arange(rows)
+        scores = w @ Z
+        scores -= scores.max(axis=0)
+        P = np.exp(scores)
+        total = P.sum(axis=0)
+        P /= total
+        if H.size:
+            A = (P[:-1, None] * Z).reshape(-1, rows)
+            block = A @ A.T
+            for a, others in enumerate((1 - np.eye(self.k))[:-1] @ P):
+                own = slice(a * p, (a + 1) * p)
+                block[own, own] = -(A[own] * others) @ Z.T
+            H -= block
+        residual = P.reshape(-1)
+        residual[true] = 0
+        residual[true] = -P.sum(axis=0)  # P − 1 for the true class, without cancellation
+        g += P @ Z.T
+        return float(np.log(total).sum() - scores.reshape(-1)[true].sum())

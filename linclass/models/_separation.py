@@ -1,0 +1,141 @@
+"""Decide whether the classes are separated, and by which columns.
+
+Take one row a for each observation and rival class, such that a·w is the true class's score less
+the rival's. The classes are separated if some direction makes every a·w ≥ 0 and one of them > 0:
+the loss then falls for ever along it. By Stiemke's lemma there is no such direction exactly when
+the rows sum to zero with weights λ that are all positive. So we minimise |Σ λᵢaᵢ| over λ ≥ 1.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from linclass._guards import Array, Labels
+
+_TIE = 1e-10  # a row this far on the wrong side, relative to the spread of the data, is a tie
+_MOST_CELLS = 30_000_000  # of the rows a
+_MOST_WEIGHTS = 400
+_NAMING_WORK = 4e9  # arithmetic spent on shortening the list of columns: a few seconds
+
+
+@dataclass(frozen=True)
+class Separation:
+    complete: bool
+    columns: list[int]  # of Z, without the column of ones
+
+
+def find_separation(Z: Array, y: Labels, w: Array, step: Array) -> Separation | None:
+    """Z is (n, p) and standardised. w and Newton's next step are (k, p), one row for each class."""
+    k, p = w.shape
+    complete = bool((_margins(Z, y, w) > 1e-6).all())
+    search = _Search(Z, y, k)
+    if complete:
+        direction: Array | None = w[:-1] - w[-1]
+    elif search.within_limits(p):
+        direction = search.direction(list(range(1, p)))[0]
+    else:
+        # Too large for the exact test. But under separation Newton's step is itself the direction.
+        gains = _margins(Z, y, step) / np.linalg.norm(Z, axis=1, keepdims=True)
+        direction = step[:-1] - step[-1] if gains.min() > -1e-6 * gains.max() else None
+    return None if direction is None else Separation(complete, search.culprits(direction))
+
+
+def _margins(Z: Array, y: Labels, w: Array) -> Array:
+    """(n, k − 1): by how much each row's true class outscores each rival."""
+    scores = Z @ w.T
+    true = np.take_along_axis(scores, y[:, None], axis=1)
+    return true - np.take_along_axis(scores, (y[:, None] + np.arange(1, len(w))) % len(w), axis=1)
+
+
+class _Search:
+    """Tests sets of columns on the pairs of observation and rival that are not yet separated."""
+
+    def __init__(self, Z: Array, y: Labels, k: int) -> None:
+        self.Z, self.y, self.k, self.work = Z, y, k, 0.0
+        self.rows, self.rivals = np.nonzero(y[:, None] != np.arange(k))
+
+    def within_limits(self, p: int) -> bool:
+        m = p * (self.k - 1)
+        return m <= _MOST_WEIGHTS and len(self.rows) * m <= _MOST_CELLS
+
+    def affordable(self, columns: list[int]) -> bool:
+        p = len(columns) + 1
+        return self.within_limits(p) and self.work + self._cost(p) < _NAMING_WORK
+
+    def _cost(self, p: int) -> float:
+        m = p * (self.k - 1.0)
+        return len(self.rows) * m * (m + 100) + m**4 + 1e6
+
+    def direction(self, columns: list[int]) -> tuple[Array | None, Array]:
+        """A separating direction (k − 1, 1 + len(columns)) or None, and each pair's margin."""
+        self.work += self._cost(len(columns) + 1)
+        Z = self.Z[:, [0, *columns]][self.rows]
+        Z /= np.linalg.norm(Z, axis=1, keepdims=True)  # so that no far point drowns the others
+        classes = np.eye(self.k)[:, :-1]
+        signs = classes[self.y[self.rows]] - classes[self.rivals]
+        A = (signs[:, :, None] * Z[:, None, :]).reshape(len(Z), -1)
+        _, sizes, axes = np.linalg.svd(np.linalg.qr(A, mode="r"), full_matrices=False)
+        whitener = (axes.T / np.maximum(sizes, 1e-300))[:, sizes > 1e-12 * sizes[0]]
+        Q = A @ whitener
+        residual = _least_sum(Q)
+        if residual @ residual < 0.25:
+            return None, Q @ residual
+        return (whitener @ residual).reshape(self.k - 1, -1), Q @ residual
+
+    def culprits(self, direction: Array | None) -> list[int]:
+        """Find a few columns that separate, set aside the pairs that they settle, and repeat."""
+        everything, named = list(range(1, self.Z.shape[1])), set()
+        while direction is not None:
+            size = np.abs(direction[:, 1:]).max(axis=0)
+            suspects = [int(j) + 1 for j in np.argsort(-size) if size[j] > 1e-6 * size.max()]
+            columns, margins = self._fewest(suspects)
+            named.update(columns)
+            if margins is None:
+                break
+            tied = margins < 1e-7 * margins.max()
+            self.rows, self.rivals = self.rows[tied], self.rivals[tied]
+            if not tied.any() or not self.affordable(everything):
+                break
+            direction = self.direction(everything)[0]
+        return sorted(j - 1 for j in named)
+
+    def _fewest(self, suspects: list[int]) -> tuple[list[int], Array | None]:
+        """Try the 1, 2, 4, ... likeliest columns, then drop each that the others can do without."""
+        for power in range(len(suspects).bit_length() + 1):
+            columns = suspects[: 2**power]
+            if not self.affordable(columns):
+                break
+            found, margins = self.direction(columns)
+            if found is None:
+                continue
+            for j in reversed(columns):
+                rest = [i for i in columns if i != j]
+                if self.affordable(rest) and (trial := self.direction(rest))[0] is not None:
+                    columns, margins = rest, trial[1]
+            return columns, margins
+        return suspects, None
+
+
+def _least_sum(Q: Array) -> Array:
+    """The shortest Qᵀλ with λ ≥ 1, by Lawson and Hanson's non-negative least squares.
+
+    Q has orthonormal columns, so the length is 0 with overlap and at least 1 with separation.
+    """
+    start = residual = Q.sum(axis=0)
+    raised, extra = np.zeros(0, dtype=np.intp), np.zeros(0)  # the rows with λ = 1 + extra > 1
+    lengths = np.maximum(np.linalg.norm(Q, axis=1), 1e-300)
+    for _ in range(100 + 20 * Q.shape[1]):
+        cosines = Q @ residual / lengths
+        cosines[raised] = 0
+        if residual @ residual < 0.25 or cosines.min() > -_TIE * np.linalg.norm(residual):
+            break
+        raised, extra = np.append(raised, cosines.argmin()), np.append(extra, 0.0)
+        while ((target := np.linalg.lstsq(Q[raised].T, -start)[0]) < 0).any():
+            # Go towards the target until one λ is back at 1, and release that row.
+            reach = np.divide(extra, extra - target, out=np.ones(len(extra)), where=target < 0)
+            extra = np.delete(extra + reach.min() * (target - extra), reach.argmin())
+            raised = np.delete(raised, reach.argmin())
+        extra = target
+        residual = start + extra @ Q[raised]
+    shortest: Array = residual
+    return shortest

@@ -1,0 +1,101 @@
+"""Take any kind of table apart into columns, without importing pandas or polars."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from linclass._guards import listing
+from linclass.models._columns import Column, as_array, read_column
+
+
+@dataclass
+class Table:
+    """Columns are read only when asked for, so that one which is not needed cannot be at fault."""
+
+    names: list[str]  # x0, x1, ... if not `named`
+    named: bool
+    rows: int
+    raw: list[Any]
+    numbers: NDArray[Any] | None = None  # the whole table, if it came as one numeric array
+    _read: dict[int, Column] = field(default_factory=dict)
+
+    def column(self, j: int) -> Column:
+        if j not in self._read:
+            self._read[j] = read_column(self.raw[j], f"Column {self.names[j]!r}")
+        return self._read[j]
+
+    def find(self, names: list[str]) -> list[int]:
+        """The position of each of `names`."""
+        position = {name: j for j, name in enumerate(self.names)}
+        if absent := [name for name in names if name not in position]:
+            raise ValueError(
+                f"The table is missing the column {listing(absent)}. It has {listing(self.names)}."
+            )
+        if len(position) < len(self.names):
+            for name in names:
+                if self.names.count(name) > 1:
+                    raise ValueError(f"Two columns are both named {name!r}. Rename one.")
+        return [position[name] for name in names]
+
+
+def read_table(X: Any) -> Table:
+    if isinstance(X, Table):
+        return X
+    if isinstance(X, str | PathLike):
+        raise ValueError("X must be a table, not a file name. Read it with pandas.read_csv first.")
+    if hasattr(X, "toarray"):
+        raise TypeError("X is sparse, and linclass needs a dense table. Pass X.toarray().")
+    if isinstance(X, Mapping):
+        return _from_columns(list(X), list(X.values()))
+    if hasattr(X, "iloc") and X.ndim == 2:  # pandas
+        return _from_columns(list(X.columns), [column for _, column in X.items()])
+    if hasattr(X, "get_columns"):  # polars
+        return _from_columns(X.columns, X.get_columns())
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return _from_columns(list(X.dtype.names), [X[name] for name in X.dtype.names])
+    if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
+        names = list({name: None for row in X for name in row})
+        return _from_columns(names, [[row.get(name) for row in X] for name in names])
+    return _from_rows(as_array(X))
+
+
+def _from_columns(names: list[Any], columns: list[Any]) -> Table:
+    """A lone value, as in {"age": [20, 40], "sex": "male"}, stands for a whole column."""
+    names = [str(name).strip() for name in names]
+    lone = [isinstance(c, str) or not hasattr(c, "__len__") for c in columns]
+    lengths = {name: len(c) for name, c, one in zip(names, columns, lone, strict=True) if not one}
+    first, rows = next(iter(lengths.items()), ("", 1))
+    for name, length in lengths.items():
+        if length != rows:
+            raise ValueError(f"Column {name!r} has {length} rows, but {first!r} has {rows}.")
+    columns = [[c] * rows if one else c for c, one in zip(columns, lone, strict=True)]
+    _require_cells(rows, len(names))
+    return Table(names, True, rows, columns)
+
+
+def _from_rows(X: NDArray[Any]) -> Table:
+    if X.ndim == 1 and X.dtype == object and len(X) and all(np.ndim(row) == 1 for row in X):
+        row = next((i for i in range(len(X)) if len(X[i]) != len(X[0])), None)
+        if row is None:
+            return _from_rows(as_array([list(values) for values in X]))
+        raise ValueError(f"Row {row} of X has {len(X[row])} values, but row 0 has {len(X[0])}.")
+    if X.ndim != 2:
+        raise ValueError(
+            f"X must be a table of shape (rows, columns), but has shape {X.shape}. Reshape your "
+            "data: np.reshape(X, (-1, 1)) for a single column, or [X] for a single row."
+        )
+    _require_cells(*X.shape)
+    names = [f"x{j}" for j in range(X.shape[1])]
+    return Table(names, False, len(X), list(X.T), X if X.dtype.kind in "biuf" else None)
+
+
+def _require_cells(rows: int, columns: int) -> None:
+    if not rows or not columns:
+        what = "feature(s)" if rows else "rows"
+        raise ValueError(
+            f"X has 0 {what} (shape={(rows, columns)}) while a minimum of 1 is required."
+        )
