@@ -1,12 +1,12 @@
 """Input checks, kept here so that the formulas elsewhere stay bare.
 
-SGD runs the `*_problem` guards at every step, so on good input they do very little.
+SGD runs some of them at every step, so those begin with a short cut for good input.
 """
 
 import math
 from collections.abc import Callable, Iterable
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,13 +15,14 @@ Array: TypeAlias = NDArray[np.float64]
 Labels: TypeAlias = NDArray[np.intp]
 Function: TypeAlias = Callable[..., Any]
 
-_FLOAT = np.dtype(float)
+_ARRAY: Final = np.ndarray
+_FLOAT, _INTEGER = np.dtype(float), np.dtype(np.intp)
 _ZERO_ONE = frozenset({0, 1})
 
 
 def floats(values: ArrayLike, name: str) -> Array:
     """`values` as float64, so that 8-bit integers cannot wrap around."""
-    if type(values) is np.ndarray and values.dtype is _FLOAT:
+    if type(values) is _ARRAY and values.dtype is _FLOAT:
         return values
     try:
         if np.ma.is_masked(values):
@@ -134,9 +135,20 @@ def regression_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array,
 
 
 def binary_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
+    if (  # a step of SGD: a few rows that need no conversion, passed in under a microsecond
+        type(w) is _ARRAY
+        and type(X) is _ARRAY
+        and type(y) is _ARRAY
+        and w.dtype is X.dtype is _FLOAT
+        and (y.dtype is _INTEGER or y.dtype is _FLOAT)
+        and X.shape == y.shape + w.shape
+        and w.ndim == y.ndim == 1
+        and 0 < len(y) < 200
+        and _ZERO_ONE.issuperset(y.tolist())
+    ):
+        return w, X, y.astype(_FLOAT)
     w, X, y = regression_problem(w, X, y)
-    if len(y) > 200 or not _ZERO_ONE.issuperset(y.tolist()):  # a set is quicker on a few rows
-        labels(y, 2)
+    labels(y, 2)
     return w, X, y
 
 
@@ -157,6 +169,8 @@ def optimiser_problem(
 
 def returned(value: Any, shape: tuple[int, ...], name: str) -> Array:
     """What a reader's function returned, refused if broadcasting would hide its shape."""
+    if type(value) is _ARRAY and value.dtype is _FLOAT and value.shape == shape:
+        return value
     if value is None:
         raise ValueError(f"The {name} returned None. Is a return statement missing?")
     array = floats(value, f"The {name}")

@@ -26,6 +26,8 @@ __all__ = [
     "sigmoid",
 ]
 
+_ZERO = np.zeros(())  # NumPy would convert a plain 0 anew at each step of SGD
+
 
 def add_intercept(X: ArrayLike) -> Array:
     """Put a column of ones first: (n, d) becomes (n, d + 1), and (n,) becomes (n, 2).
@@ -57,7 +59,7 @@ def sigmoid(z: ArrayLike) -> Array:
     >>> sigmoid([-10_000, 0, 10_000])
     array([0. , 0.5, 1. ])
     """
-    return np.exp(-np.logaddexp(0.0, -floats(z, "z")))
+    return np.exp(-np.logaddexp(_ZERO, -floats(z, "z")))
 
 
 def logit(p: ArrayLike) -> Array:

@@ -7,7 +7,7 @@ X is (n, p) and y is (n,). The learning rate α is a number, or a function of th
 import math
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,7 +41,8 @@ def gradient_descent(
     """
     w, X, y = optimiser_problem(w0, X, y)
     steps = count(steps, "steps")
-    return _descend(gradient, w, repeat((X, y), steps), steps, len(y), learning_rate)
+    weights, times = _descend(gradient, w, repeat((X, y), steps), steps, learning_rate)
+    return Trajectory(weights, times, times.astype(float))
 
 
 def sgd(
@@ -71,19 +72,27 @@ def sgd(
     Trajectory(steps=4, epochs=2, recorded=5, final=[7.5])
     """
     w, features, targets = optimiser_problem(w0, X, y)
-    epochs, batch_size = count(epochs, "epochs"), count(batch_size, "batch_size")
     rng, n = np.random.default_rng(rng), len(targets)
-
-    def batches() -> Iterator[_Batch]:
-        for _ in range(epochs):
-            rows = rng.integers(n, size=n) if replace else rng.permutation(n)
-            X, y = features[rows], targets[rows]
-            for i in range(0, n, batch_size):
-                yield X[i : i + batch_size], y[i : i + batch_size]
-
-    steps = epochs * math.ceil(n / batch_size)
+    epochs, batch_size = count(epochs, "epochs"), min(count(batch_size, "batch_size"), n)
     record_every = count(record_every, "record_every")
-    return _descend(gradient, w, batches(), steps, n, learning_rate, record_every, callback)
+    per_epoch = math.ceil(n / batch_size)
+
+    def one_epoch(_: int) -> Iterator[_Batch]:
+        rows = rng.integers(n, size=n) if replace else rng.permutation(n)
+        return zip(_cut(features[rows], batch_size), _cut(targets[rows], batch_size), strict=True)
+
+    batches = chain.from_iterable(map(one_epoch, range(epochs)))
+    weights, times = _descend(
+        gradient, w, batches, epochs * per_epoch, learning_rate, record_every, callback, per_epoch
+    )
+    return Trajectory(weights, times, times // per_epoch + times % per_epoch * batch_size / n)
+
+
+def _cut(rows: NDArray[Any], size: int) -> Iterable[NDArray[Any]]:
+    """Batches of `size` rows, and a short one of what is left."""
+    whole = len(rows) // size
+    full, rest = np.split(rows, [whole * size])
+    return chain(full.reshape(whole, size, *rows.shape[1:]), [rest] if len(rest) else [])
 
 
 def _descend(
@@ -91,45 +100,43 @@ def _descend(
     w: Array,
     batches: Iterable[_Batch],
     steps: int,
-    n: int,
     learning_rate: _Rate,
     record_every: int = 1,
     callback: Callable[[int, Array], object] | None = None,
-) -> Trajectory:
-    """One step for each batch."""
-    alpha = 0.0 if callable(learning_rate) else positive(learning_rate, "learning_rate")
-    weights, times, rows_seen = _reserve(w, math.ceil(steps / record_every) + 1)
-    t = rows = recorded = 0
+    per_epoch: int = 1,
+) -> tuple[Array, NDArray[np.intp]]:
+    """One step for each batch. Returns the recorded iterates and their step numbers."""
+    schedule = learning_rate if callable(learning_rate) else None
+    alpha = np.array(1.0 if schedule else positive(learning_rate, "learning_rate"))
+    weights, shape, t = _reserve(w, math.ceil(steps / record_every) + 1), w.shape, 0
     with np.errstate(over="ignore", invalid="ignore"):  # one clear warning comes below
         for X, y in batches:
             if t % record_every == 0:
-                weights[recorded], times[recorded], rows_seen[recorded] = w, t, rows
-                recorded += 1
-            if callable(learning_rate):
-                alpha = positive(learning_rate(t), "What learning_rate returns")
-            new = w - alpha * returned(gradient(w, X, y), w.shape, "gradient")
-            if not math.isfinite(np.vdot(new, new)):
+                weights[t // record_every] = w
+            if schedule:
+                alpha[()] = positive(schedule(t), "What learning_rate returns")
+            new = w - alpha * returned(gradient(w, X, y), shape, "gradient")
+            if not math.isfinite((flat := new.ravel()).dot(flat)):
                 message = (
                     f"The weights overflowed or became NaN at step {t + 1}, so the run ends "
                     "before it. Try a smaller step (learning_rate), and check the gradient."
                 )
                 warnings.warn(message, ConvergenceWarning, stacklevel=3)
                 break
-            w, t, rows = new, t + 1, rows + len(y)
-            if callback is not None and rows % n == 0:
-                callback(rows // n - 1, w.copy())
-    if times[recorded - 1] != t:
-        weights[recorded], times[recorded], rows_seen[recorded] = w, t, rows
-        recorded += 1
-    return Trajectory(weights[:recorded], times[:recorded], rows_seen[:recorded] / n)
+            w, t = new, t + 1
+            if callback is not None and t % per_epoch == 0:
+                callback(t // per_epoch - 1, w.copy())
+    times = np.append(np.arange(0, t, record_every), t)
+    weights[len(times) - 1] = w
+    return weights[: len(times)], times
 
 
-def _reserve(w: Array, m: int) -> tuple[Array, NDArray[np.intp], Array]:
-    """Room for m iterates, their steps and their counts of rows seen."""
+def _reserve(w: Array, m: int) -> Array:
+    """Room for m iterates, if they fit, with their steps and epochs, within the limit."""
     size = 8 * m * (w.size + 2)
     if size > _MOST_BYTES:
         raise ValueError(
             f"Recording {m:,} iterates needs {size / 2**30:,.1f} GiB, and the limit is 1 GiB. "
             "Keep fewer with sgd(..., record_every=...); batch_size=len(y) makes it plain descent."
         )
-    return np.empty((m, *w.shape)), np.empty(m, dtype=np.intp), np.empty(m)
+    return np.empty((m, *w.shape))

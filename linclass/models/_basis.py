@@ -25,8 +25,12 @@ class Basis:
         self.n, d = X.shape
         self.centre, self.scale = _centre_and_scale(X, l2)
         rows = int(np.clip(2**17 // (d + 1), 256, 4096))
+        room = np.empty(self.n * (d + 1))  # one large allocation is quicker than many small ones
         with np.errstate(over="ignore"):
-            self.blocks = [self.standardise(X[i : i + rows]) for i in range(0, self.n, rows)]
+            self.blocks = [
+                self.standardise(X[i : i + rows], room[i * (d + 1) : (i + rows) * (d + 1)])
+                for i in range(0, self.n, rows)
+            ]
         self.penalty = np.diag([0.0, *(np.sqrt(l2) / self.scale) ** 2])
         self.redundant: dict[int, list[int]] = {}
         self.kept = np.arange(d)
@@ -40,11 +44,11 @@ class Basis:
         if not self._well_conditioned():
             self._whiten(l2)
 
-    def standardise(self, X: Array) -> Array:
-        """[1, (X − centre) / scale], transposed."""
-        Z = np.empty((X.shape[1] + 1, len(X)))
-        Z[0] = 1
-        np.subtract(X.T, self.centre[:, None], out=Z[1:])
+    def standardise(self, X: Array, room: Array | None = None) -> Array:
+        """[1, (X − centre) / scale], transposed, and written into `room` if that is given."""
+        Z = (np.empty(X.size + len(X)) if room is None else room).reshape(-1, len(X))
+        Z[0], Z[1:] = 1, X.T
+        Z[1:] -= self.centre[:, None]
         Z[1:] *= 1 / self.scale[:, None]
         return Z
 
@@ -77,7 +81,8 @@ class Basis:
         T = np.zeros((len(kept), len(R)))
         T[:, kept] = np.linalg.inv(np.linalg.qr(R[:, kept], mode="r")).T * np.sqrt(self.n)
         for i, Z in enumerate(self.blocks):
-            self.blocks[i] = T @ Z
+            Z[: len(T)] = T @ Z
+            self.blocks[i] = Z[: len(T)]
         self.penalty = (T @ root) @ (T @ root).T / self.n
         self.gram = np.eye(len(kept)) - self.penalty
         self._whitener = T

@@ -8,7 +8,7 @@ from linclass._guards import Array, Labels
 from linclass.models._basis import Basis
 from linclass.models._objectives import Logistic, Objective, Softmax
 from linclass.models._separation import Separation, find_separation
-from linclass.models._solvers import Result, lbfgs, newton, warm_start
+from linclass.models._solvers import Result, from_gram, from_hessian, lbfgs, newton, warm_start
 
 MOST_NEWTON_WEIGHTS = 3_000
 MOST_COLUMNS = 5_000  # with a penalty, and only if there are as many rows too
@@ -76,7 +76,7 @@ def fit(
     )
     if l2 or basis.redundant or not result.converged:
         return outcome
-    best = objective(result.w, hessian=True)
+    best = result.point or objective(result.w, hessian=True)
     std_error = _standard_errors(n * best.hessian, basis, k)
     return replace(outcome, std_error=std_error, log_likelihood=-n * best.loss)
 
@@ -87,14 +87,18 @@ def _minimise_penalised(
     size = w.shape[1] * (objective.k - 1)
     if size <= (400 if objective.k == 2 else 100) or len(objective.y) * size**2 < 1e8:
         return newton(objective, warm_start(objective, w), tol, max_iter or 200)
-    if max_iter or size > MOST_NEWTON_WEIGHTS:
-        return lbfgs(objective, w, gram, tol, max_iter or 10_000)
-    first = lbfgs(objective, w, gram, tol, 500)
-    if first.converged:
-        return first
-    # A faint penalty on separated classes: only the true Hessian gets to the end of that valley.
-    second = newton(objective, first.w, tol, 200)
-    return second._replace(steps=first.steps + second.steps)
+    guess, limit = from_gram(gram, objective.penalty), max_iter or 10_000
+    if size > MOST_NEWTON_WEIGHTS:
+        return lbfgs(objective, w, guess, tol, limit)
+    # Where the guess proves poor, buy a true Hessian: each time the steps have cost as much as one.
+    steps, spell = 0, 30 + size // 12
+    for _ in range(40):
+        result = lbfgs(objective, w, guess, max(1e-8 * tol, 1e-22), min(spell, limit - steps))
+        w, steps = result.w, steps + result.steps
+        if result.converged or steps == limit:
+            break
+        guess = from_hessian(objective(w, hessian=True))
+    return result._replace(steps=steps)
 
 
 def _standard_errors(information: Array, basis: Basis, k: int) -> Array:

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,25 +10,42 @@ from linclass._guards import Array
 from linclass.models._objectives import Objective, Point
 from linclass.newton import _solve
 
+Guess: TypeAlias = Callable[[Array], Array]  # multiplies a gradient by an inverse Hessian
+
 
 class Result(NamedTuple):
     w: Array
     steps: int
     converged: bool
+    point: Point | None = None  # if its Hessian is that at w, to eight digits
 
 
 def warm_start(objective: Objective, w: Array) -> Array:
-    """Better weights than w, if there are rows enough to get them cheaply from an eighth."""
-    if len(objective.y) < max(20_000, 160 * w.size):
+    """With many rows, nearly the best weights, for the price of a few gradients.
+
+    An eighth of the rows gives a start, and a Hessian that is good enough to guide L-BFGS.
+    """
+    if not _many_rows(objective, w):
         return w
-    thinned = objective.thinned()
-    point = thinned(warm_start(thinned, w), hessian=True)
+    rough = _rough_fit(objective.thinned(), w)
+    return lbfgs(objective, rough.w, from_hessian(rough), 1e-20, 12, patience=1).w
+
+
+def _many_rows(objective: Objective, w: Array) -> bool:
+    return len(objective.y) >= max(20_000, 160 * w.size)
+
+
+def _rough_fit(objective: Objective, w: Array) -> Point:
+    """Newton steps until they promise less than the sampling error."""
+    if _many_rows(objective, w):
+        w = _rough_fit(objective.thinned(), w).w
+    point = objective(w, hessian=True)
     for _ in range(15):
         step, promise = _newton_step(point)
-        if promise < 1 / len(thinned.y):  # less than the sampling error
-            return point.w + step
-        point = _line_search(thinned, point, step) or point
-    return point.w
+        if promise < 1 / len(objective.y):
+            break
+        point = _line_search(objective, point, step) or point
+    return point
 
 
 def newton(
@@ -54,7 +71,7 @@ def newton(
                     return Result(point.w, steps, False)
                 hopeless = None
             if move < np.sqrt(tol) or last_move <= move < 1e-6:  # or only rounding is left
-                return Result(point.w + step, steps, True)
+                return Result(point.w + step, steps, True, point if outright < 4e-9 else None)
             last_move = move
         if (better := _line_search(objective, point, step)) is None:
             break
@@ -64,34 +81,57 @@ def newton(
     return Result(point.w, steps, False)
 
 
-def lbfgs(objective: Objective, w: Array, gram: Array, tol: float, max_iter: int) -> Result:
-    """Quasi-Newton steps, from a first guess of the Hessian that undoes the columns' correlation.
+def lbfgs(
+    objective: Objective, w: Array, guess: Guess, tol: float, max_iter: int, patience: int = 3
+) -> Result:
+    """Quasi-Newton steps, which refine a first `guess` of the inverse Hessian as they go.
 
-    0.02 is a typical P(1 − P) near a good fit. The promise of a step is only an estimate here, so
-    it must stay below `tol` for three steps running.
+    What a step promises is only an estimate, so it must stay below `tol` for `patience` steps.
     """
-    guess = 0.02 * gram + objective.penalty
-    size = np.sqrt(np.diag(guess))
-    inverse = np.linalg.inv(guess / np.outer(size, size)) / np.outer(size, size)
     history: deque[tuple[Array, Array, float]] = deque(maxlen=20)
-    point, calm, stretch = objective(w), 0, 0.2
+    point, calm, stretch = objective(w), 0, 1.0
     for steps in range(1, max_iter + 1):
         step, shares = -point.gradient, []
         for s, change, curvature in reversed(history):
             shares.append(np.vdot(s, step) / curvature)
             step -= shares[-1] * change
-        step = stretch * step @ inverse
+        step = stretch * guess(step)
         for s, change, curvature in history:
             step += (shares.pop() - np.vdot(change, step) / curvature) * s
-        calm = calm + 1 if -np.vdot(point.gradient, step) / 2 < max(tol, 1e-20) else 0
-        if calm == 3 or (better := _line_search(objective, point, step)) is None:
+        calm = calm + 1 if -np.vdot(point.gradient, step) / 2 < tol else 0
+        if calm == patience or (better := _line_search(objective, point, step)) is None:
             return Result(point.w, steps, calm > 0)
         s, change = better.w - point.w, better.gradient - point.gradient
         if (curvature := float(np.vdot(s, change))) > 0:
             history.append((s, change, curvature))
-            stretch = curvature / float(np.vdot(change @ inverse, change))
+            stretch = curvature / float(np.vdot(guess(change), change))
         point = better
     return Result(point.w, max_iter, False)
+
+
+def from_gram(gram: Array, penalty: Array) -> Guess:
+    """A guess that undoes the columns' correlation. 0.02 is a typical P(1 − P) near a good fit."""
+    inverse = 0.2 * _invert(0.02 * gram + penalty)  # P(1 − P) is larger at the start
+    return lambda gradient: gradient @ inverse
+
+
+def from_hessian(point: Point) -> Guess:
+    """The guess that the Hessian stays as it is at `point`."""
+    inverse, free = _invert(point.hessian), len(point.hessian)
+
+    def guess(gradient: Array) -> Array:
+        step = np.zeros_like(gradient)
+        step.flat[:free] = inverse @ gradient.ravel()[:free]
+        return step
+
+    return guess
+
+
+def _invert(H: Array) -> Array:
+    size = np.sqrt(np.diag(H) + 1e-200)
+    scale = np.outer(size, size)
+    inverse: Array = np.linalg.inv(H / scale + 1e-12 * np.eye(len(H))) / scale
+    return inverse
 
 
 def _newton_step(point: Point) -> tuple[Array, float]:

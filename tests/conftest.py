@@ -1,0 +1,16 @@
+import json
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=30)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Right answers from mpmath, R and scikit-learn. Each entry states its method."""
+    return json.loads((Path(__file__).parent / "data/reference.json").read_text())
