@@ -10,6 +10,7 @@ from linclass._guards import Array
 from linclass.models._objectives import Objective, Point
 from linclass.newton import _solve
 
+Measure: TypeAlias = Callable[..., Point]  # called as an Objective is
 Guess: TypeAlias = Callable[[Array], Array]  # multiplies a gradient by an inverse Hessian
 
 
@@ -82,7 +83,7 @@ def newton(
 
 
 def lbfgs(
-    objective: Objective, w: Array, guess: Guess, tol: float, max_iter: int, patience: int = 3
+    objective: Measure, w: Array, guess: Guess, tol: float, max_iter: int, patience: int = 3
 ) -> Result:
     """Quasi-Newton steps, which refine a first `guess` of the inverse Hessian as they go.
 
@@ -141,7 +142,7 @@ def _newton_step(point: Point) -> tuple[Array, float]:
     return step, -float(np.vdot(point.gradient, step)) / 2
 
 
-def _line_search(objective: Objective, point: Point, step: Array) -> Point | None:
+def _line_search(objective: Measure, point: Point, step: Array) -> Point | None:
     """Halve the step until the loss falls, or at least does not rise by more than its rounding."""
     slope = float(np.vdot(point.gradient, step))
     with np.errstate(all="ignore"):

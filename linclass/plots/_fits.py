@@ -1,0 +1,141 @@
+"""Pictures of one set of weights."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import ArrayLike
+
+from linclass._guards import Array, Function, finite, labels, outcomes, predictor, returned
+from linclass.glm import BERNOULLI, Family
+from linclass.gradcheck import finite_difference
+from linclass.plots._style import axes, colour, legend, marker, plain
+from linclass.softmax import softmax
+
+
+def plot_fit(
+    w: ArrayLike,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    feature: int = 1,
+    family: Family = BERNOULLI,
+    span: tuple[float, float] | None = None,
+    label: str | None = None,
+    class_names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The data, and the fitted mean as X[:, feature] runs over `span` (by default, its range).
+
+    The other columns of X (n, p) stay at their means, so pass the rows of one group to draw that
+    group's curve. Each call on the same Axes takes the next colour. With softmax weights (p, k)
+    there is a curve for each class, and the data are ticks below them.
+
+    >>> plot_fit([0, 2], [[1, -1], [1, 1]], [0, 1], label="fit").get_ylabel()
+    'P(y = 1)'
+    """
+    w, X, y = _problem(w, X, y)
+    if feature not in range(X.shape[1]):
+        raise ValueError(f"feature must be a column of X, 0..{X.shape[1] - 1}, but is {feature!r}.")
+    x = X[:, feature]
+    rows = np.tile(X.mean(axis=0), (300, 1))
+    low, high = (x.min(), x.max()) if span is None else span
+    rows[:, feature] = grid = np.linspace(low, high, 300)
+    if w.ndim == 2:
+        y_index, names = labels(y, w.shape[1]), _names(class_names, w.shape[1], "class_names")
+        ax, P = axes(ax), softmax(rows @ w)
+        for c, name in enumerate(names):
+            own = x[y_index == c]
+            ax.plot(grid, P[:, c], color=colour(c), label=name)
+            ax.scatter(own, np.full(len(own), -0.05 * (c + 1)), marker="|", color=colour(c), lw=0.7)
+        ax.set(ylabel="probability of each class", yticks=np.linspace(0, 1, 6))
+    else:
+        if family is BERNOULLI:
+            labels(y, 2)
+        ax = axes(ax)
+        i = sum(line.get_gid() == "fit" for line in ax.lines)
+        label = None if label is None else plain(label)
+        ax.plot(grid, family.mean(rows @ w), color=colour(i), label=label, gid="fit")
+        ax.scatter(x, y, s=30, marker=marker(i), facecolors="none", edgecolors=colour(i), alpha=0.7)
+        ax.set_ylabel("P(y = 1)" if family is BERNOULLI else "mean of y")
+    ax.set_xlabel(f"X[:, {feature}]")
+    return legend(ax)
+
+
+def plot_decision_regions(
+    w: ArrayLike,
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    feature_names: Sequence[str] | None = None,
+    class_names: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The data, on a plane tinted by the likeliest class. w is (3,) or (3, k), and X is (n, 3).
+
+    >>> X = [[1, 0, 0], [1, 1, 2]]
+    >>> plot_decision_regions([-1, 1, 1], X, [0, 1], feature_names=["a", "b"]).get_xlabel()
+    'a'
+    """
+    w, X, y = _problem(w, X, y)
+    if X.shape[1] != 3 or not (X[:, 0] == 1).all():
+        raise ValueError(f"X must be a column of ones and two features, but has shape {X.shape}.")
+    w = w if w.ndim == 2 else np.column_stack([0 * w, w])
+    y_index, names = labels(y, w.shape[1]), _names(class_names, w.shape[1], "class_names")
+    across, up = _names(
+        ["X[:, 1]", "X[:, 2]"] if feature_names is None else feature_names, 2, "feature_names"
+    )
+    margin = np.where(np.ptp(X, axis=0), 0.06 * np.ptp(X, axis=0), 1.0)
+    a, b = np.meshgrid(*np.linspace(X.min(axis=0) - margin, X.max(axis=0) + margin, 200).T[1:])
+    scores = np.stack([np.ones_like(a), a, b], axis=-1) @ w
+    ax = axes(ax)
+    for c, name in enumerate(names):
+        lead = scores[..., c] - np.delete(scores, c, axis=-1).max(axis=-1)
+        if lead.max() > 0:
+            ax.contourf(a, b, lead, levels=[0, 2 * lead.max()], colors=[colour(c)], alpha=0.15)
+        own = X[y_index == c]
+        ax.scatter(own[:, 1], own[:, 2], s=14, color=colour(c), marker=marker(c), label=name)
+    ax.set(xlabel=across, ylabel=up)
+    return legend(ax)
+
+
+def plot_difference_error(
+    f: Function, gradient: Function, w: ArrayLike, *args: Any, ax: Axes | None = None
+) -> Axes:
+    """The largest error of forward and of central differences against the step h, on log axes.
+
+    >>> plot_difference_error(np.sin, np.cos, 1.0).get_xlabel()
+    'step h'
+    """
+    w = finite(w, "w")
+    value = finite(f(w.copy(), *args), "What f returns")
+    exact = returned(gradient(w.copy(), *args), value.shape + w.shape, "gradient")
+
+    def forward(h: float) -> Array:
+        moved = [f(w + h * np.eye(1, w.size, j).reshape(w.shape), *args) for j in range(w.size)]
+        return np.stack([(v - value) / h for v in moved], axis=-1).reshape(exact.shape)
+
+    steps, ax = np.logspace(-14, 0, 57), axes(ax)
+    with np.errstate(all="ignore"):
+        estimates = {
+            "forward difference": [forward(h) for h in steps],
+            "central difference": [finite_difference(f, w, *args, h=h) for h in steps],
+        }
+    for i, (name, slopes) in enumerate(estimates.items()):
+        errors = [np.abs(slope - exact).max() or np.nan for slope in slopes]
+        ax.plot(steps, errors, marker=marker(i), markersize=3, color=colour(i), label=name)
+    ax.set(xscale="log", yscale="log", xlabel="step h", ylabel="largest error in the gradient")
+    return legend(ax)
+
+
+def _problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array, Array]:
+    w, X = predictor(finite(w, "w"), finite(X, "X"))
+    return w, X, outcomes(finite(y, "y"), len(X))
+
+
+def _names(given: Sequence[str] | None, k: int, argument: str) -> list[str]:
+    names = [f"class {c}" for c in range(k)] if given is None else [plain(name) for name in given]
+    if len(names) != k:
+        raise ValueError(f"{argument} must hold {k} names, but holds {len(names)}.")
+    return names

@@ -1,0 +1,51 @@
+"""What all the figures share."""
+
+from typing import Any
+
+import matplotlib.pyplot as plt
+from matplotlib.axes import Axes
+from matplotlib.rcsetup import cycler
+
+_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]  # Okabe and Ito's
+_COLOURS += ["#000000", "#882255", "#999933", "#777777"]
+
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=_COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "figure.constrained_layout.use": True,
+    "figure.figsize": (7.5, 3.8),
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+}
+
+
+def colour(i: int) -> str:
+    return _COLOURS[i % len(_COLOURS)]
+
+
+def marker(i: int) -> str:
+    """Classes differ in shape too, for readers who cannot tell the colours apart."""
+    return "os^Dv<>PX*"[i % 10]
+
+
+def axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        ax = plt.figure(figsize=STYLE["figure.figsize"], layout="constrained").add_subplot()
+        ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def plain(label: object) -> str:
+    """A user's label, kept as text: matplotlib typesets $x$, and leaves _x out of a legend."""
+    text = str(label).replace("$", r"\$")
+    return f" {text}" if text.startswith("_") else text
+
+
+def legend(ax: Axes) -> Axes:
+    """Put the legend beside the Axes, where it hides no data."""
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
