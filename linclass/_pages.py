@@ -10,6 +10,10 @@ from nbconvert import HTMLExporter
 from nbconvert.preprocessors import CellExecutionError, ExecutePreprocessor
 
 _MARK = "<!-- Written by linclass --html, which will overwrite it. -->\n"
+# JupyterLab's look, with each figure's alt text taken from its cell's metadata.
+_TEMPLATE = """{% extends "lab/index.html.j2" %}{% block data_png scoped %}
+{{ super() | replace('<img ', '<img alt="' ~ cell.metadata.get("alt", "") | forceescape ~ '" ') }}
+{% endblock %}"""
 
 
 def write_pages(notebooks: list[Path], pages: Path) -> int:
@@ -39,5 +43,7 @@ def _render(path: Path) -> str:
         if cell.cell_type == "markdown":
             cell.source = re.sub(r"\]\((\d\d_\w+)\.ipynb\)", r"](\1.html)", cell.source)
             cell.source = cell.source.replace("](README.md)", "](../README.md)")
-    page: str = HTMLExporter().from_notebook_node(notebook, {"metadata": {"name": path.stem}})[0]
+    page: str = HTMLExporter(raw_template=_TEMPLATE).from_notebook_node(
+        notebook, {"metadata": {"name": path.stem}}
+    )[0]
     return page

@@ -157,9 +157,9 @@ def _judge_schedule(answer: Any, worked: Function) -> None:
         )
 
 
-@judged("For large t the step should be about c / t. How large did c have to be?", _judge_schedule)
+@judged("For large t the step should be about a / t. How large did a have to be?", _judge_schedule)
 def rescued_schedule(t: int) -> float:
-    """For large t this is 50 / t, and 2cλ is then above 1 for the smallest eigenvalue λ. The 50
+    """For large t this is 50 / t, and 2aλ is then above 1 for the smallest eigenvalue λ. The 50
     below the line keeps the first steps from being huge. Many other schedules work too."""
     return 50 / (50 + t)
 

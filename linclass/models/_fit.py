@@ -89,7 +89,7 @@ def _minimise_penalised(
         return newton(objective, warm_start(objective, w), tol, max_iter or 200)
     guess, limit = from_gram(gram, objective.penalty), max_iter or 10_000
     if size > MOST_NEWTON_WEIGHTS:
-        return lbfgs(objective, w, guess, tol, limit)
+        return lbfgs(objective, w, guess, max(tol / 10, 1e-22), limit)
     # Where the guess proves poor, buy a true Hessian: each time the steps have cost as much as one.
     steps, spell = 0, 30 + size // 12
     for _ in range(40):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from linclass._guards import Array, Function, finite, labels, outcomes, predictor, returned
 from linclass.glm import BERNOULLI, Family
 from linclass.gradcheck import finite_difference
-from linclass.plots._style import axes, colour, legend, marker, plain
+from linclass.plots._style import OURS, axes, colour, legend, marker, plain, taken
 from linclass.softmax import softmax
 
 
@@ -54,9 +54,9 @@ def plot_fit(
         if family is BERNOULLI:
             labels(y, 2)
         ax = axes(ax)
-        i = sum(line.get_gid() == "fit" for line in ax.lines)
+        i = taken(ax)
         label = None if label is None else plain(label)
-        ax.plot(grid, family.mean(rows @ w), color=colour(i), label=label, gid="fit")
+        ax.plot(grid, family.mean(rows @ w), color=colour(i), label=label, gid=OURS)
         ax.scatter(x, y, s=30, marker=marker(i), facecolors="none", edgecolors=colour(i), alpha=0.7)
         ax.set_ylabel("P(y = 1)" if family is BERNOULLI else "mean of y")
     ax.set_xlabel(f"X[:, {feature}]")

@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from linclass._guards import Array, Function, Labels, finite, optimiser_problem, returned
 from linclass.plots._minimum import Minimum, minimum
-from linclass.plots._style import axes, colour, legend, plain
+from linclass.plots._style import OURS, axes, colour, legend, plain, taken
 from linclass.trajectory import Trajectory
 
 _Group: TypeAlias = Trajectory | Iterable[Trajectory]
@@ -57,18 +57,19 @@ def plot_path(
         low[0], high[0] = ax.get_xlim()
     if not ax.get_autoscaley_on():
         low[1], high[1] = ax.get_ylim()
-    across, up = np.linspace(low, high, 60).T
+    across, up = np.linspace(low, high, 45).T
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, *w0.shape)
-    height = np.ma.masked_invalid(_losses(loss, grid, X, y).reshape(60, 60))
+    height = np.ma.masked_invalid(_losses(loss, grid, X, y).reshape(45, 45))
     if height.count() and height.max() > height.min():
         levels = height.min() + (height.max() - height.min()) * np.geomspace(0.004, 0.9, 11)
         ax.contour(across, up, height, np.unique(levels), colors="0.8", linewidths=0.8, zorder=1)
 
-    for i, (label, group) in enumerate(groups):
+    for i, (label, group) in enumerate(groups, start=taken(ax)):
+        gid: str | None = OURS
         for run in group:
             path = run.weights[_thin(run, 3000)].reshape(-1, 2)
-            ax.plot(*path.T, color=colour(i), lw=1, alpha=0.85, label=label, zorder=2 + 1 / (i + 2))
-            label = None
+            ax.plot(*path.T, color=colour(i), lw=1, alpha=0.85, label=label, gid=gid)
+            label = gid = None
     starts, ends = (np.reshape([run.weights[j] for run in every], (-1, 2)) for j in (0, -1))
     ax.plot(*starts.T, "o", color="black", markerfacecolor="white", label="start", zorder=3)
     ax.plot(*ends.T, "s", color="black", markersize=4, label="end", zorder=5)
@@ -110,7 +111,7 @@ def plot_convergence(
     rounding = 1e-16 * max(1, abs(floor))
 
     ax = axes(ax)
-    for i, (label, group) in enumerate(groups):
+    for i, (label, group) in enumerate(groups, start=taken(ax)):
         epochs = [run.epochs[_thin(run, 200)] for run in group]
         grid = max(epochs, key=lambda times: times[-1])[1:]
         # A run that ended early has no say after its end.
@@ -125,7 +126,7 @@ def plot_convergence(
         if len(group) > 1:
             ax.fill_between(grid[drawn], low, high, color=colour(i), alpha=0.2, lw=0)
             label = label or f"median of {len(group)} runs"
-        ax.plot(grid[drawn], median, color=colour(i), label=label)
+        ax.plot(grid[drawn], median, color=colour(i), label=label, gid=OURS)
     ylabel = "loss − lowest loss seen" if found is None else "excess loss"
     ax.set(xscale="log", yscale="log", xlabel="epochs", ylabel=ylabel)
     return legend(ax)

@@ -8,6 +8,7 @@ from matplotlib.rcsetup import cycler
 
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]  # Okabe and Ito's
 _COLOURS += ["#000000", "#882255", "#999933", "#777777"]
+OURS = "linclass"  # marks a line that has used up a colour
 
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=_COLOURS),
@@ -24,6 +25,11 @@ STYLE: dict[Any, Any] = {
 
 def colour(i: int) -> str:
     return _COLOURS[i % len(_COLOURS)]
+
+
+def taken(ax: Axes) -> int:
+    """How many colours earlier calls have used on `ax`."""
+    return sum(line.get_gid() == OURS for line in ax.lines)
 
 
 def marker(i: int) -> str:
