@@ -62,7 +62,7 @@ class Claim:
     def _groups(self) -> Iterator[_Index]:
         """Weights with slopes of like size, so that no large slope hides a small one's error."""
         size = np.abs(self.slopes).max(axis=0)
-        band = np.clip(np.log2(size / size.max()) // 6, -20, 0) if size.any() else size
+        band = np.log2(np.maximum(size / (size.max() or 1), 1e-36)) // 6
         for level in np.unique(band):
             members = np.flatnonzero(band == level)
             yield from np.array_split(members, 1 + 8 * len(members) // len(size))

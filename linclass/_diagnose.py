@@ -59,11 +59,13 @@ def diagnose(got: Array, want: Array, tolerance: Array, w: Array | None = None) 
         if w is not None and w.ndim > 0 and w.shape == got.shape and len(w) > 1:
             if off[0].any() and not off[1:].any():
                 return _intercept(got)
+            if w.size == 2 and not off[0].any():  # one slope is proportional to anything
+                return _entries(got, want, tolerance, off) + " If there is a penalty, check it."
             slopes = w.copy()
             slopes[0] = 0
             for pattern in (slopes, w):
                 factor, _ = fit(got - want, pattern)
-                if off.sum() > (w.size > 2) and explains(want + factor * pattern):
+                if off.sum() > 1 and explains(want + factor * pattern):
                     return (
                         f"It is off by {factor:.3g} × w, a term proportional to w. "
                         "Is the L2 penalty forgotten, doubled or negated?"

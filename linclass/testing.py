@@ -112,7 +112,7 @@ def _problems(draw: st.DrawFn, binary: bool) -> _Problem:
     Shrinking towards all zeros would hide most bugs and blur the diagnosis of the rest. This way
     the smallest problem is a few rows of small integers, with no two weights alike.
     """
-    d = draw(st.sampled_from([2, 1, 3, 4]))
+    d = draw(st.integers(2, 4))
     k = 2 if binary else draw(st.sampled_from([k for k in (2, 3, 4, 5) if k != d + 1]))
     n = max(d + 1, k) + draw(st.integers(1, 8))
 

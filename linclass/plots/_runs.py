@@ -121,7 +121,7 @@ def plot_convergence(
         ]
         excess = np.ma.masked_invalid(lines)
         drawn = ~np.ma.getmaskarray(excess).all(axis=0)
-        values = np.maximum(excess[:, drawn].filled(np.nan), rounding)
+        values = np.clip(excess[:, drawn].filled(np.nan), rounding, 1e100)  # what an axis can show
         low, median, high = np.nanpercentile(values, [10, 50, 90], axis=0).reshape(3, -1)
         if len(group) > 1:
             ax.fill_between(grid[drawn], low, high, color=colour(i), alpha=0.2, lw=0)

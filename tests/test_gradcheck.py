@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from numpy.testing import assert_allclose
+from scipy.special import log_ndtr
+from scipy.stats import norm
+
+from linclass import datasets
+from linclass.glm import add_intercept
+from linclass.gradcheck import check_gradient, check_steps, finite_difference
+from linclass.testing import assert_gradient, binary_problems, softmax_problems
+from tests import gradient_corpus as corpus
+
+SEEDS = [0, 1]
+BUGS = {(name, seed): bug for seed in SEEDS for name, bug in corpus.bugs(seed).items()}
+CORRECT = {(name, seed): case for seed in SEEDS for name, case in corpus.correct(seed).items()}
+
+
+@pytest.mark.parametrize("key", BUGS, ids=str)
+def test_a_bug_fails_and_is_named(key):
+    case, words = BUGS[key]
+    check = check_gradient(*case)
+    assert (check.verdict, bool(check)) == ("fail", False)
+    assert words in check.message
+
+
+@pytest.mark.parametrize("key", CORRECT, ids=str)
+def test_a_correct_gradient_does_not_fail(key):
+    assert check_gradient(*CORRECT[key])
+
+
+def test_pass_and_inconclusive_are_told_apart():
+    assert check_gradient(*CORRECT["ordinary", 0]).verdict == "pass"
+    assert check_gradient(*CORRECT["features 1e-6 to 1e6", 0]).verdict == "pass"
+    for case in (CORRECT["optimum", 0], (np.abs, np.sign, 0.0), (np.log, np.reciprocal, -1.0)):
+        check = check_gradient(*case)
+        assert check.verdict == "inconclusive"
+        assert "another point" in check.message
+
+
+@pytest.mark.parametrize(
+    ("spoil", "words"),
+    [
+        (lambda g: g, "agrees"),
+        (lambda g: -g, "sign"),
+        (lambda g: g * (1 + 1e-4 * (np.arange(650) == 437).reshape(65, 10)), "[43, 7]"),
+    ],
+)
+def test_the_650_weights_of_digits(spoil, words):
+    data = datasets.digits()
+    w = np.random.default_rng(0).normal(size=(65, 10)) / 50
+    X, y = add_intercept(data.X[:200]), data.y[:200]
+    check = check_gradient(corpus.multi_loss, lambda *a: spoil(corpus.multi_gradient(*a)), w, X, y)
+    assert words in check.message
+
+
+def test_finite_difference():
+    assert finite_difference(lambda w: w**3, 2.0, h=0.5) == 12.25  # 3w² + h²
+    A = np.arange(6.0).reshape(2, 3)
+    slopes = finite_difference(lambda w, A: A @ w, np.ones((3, 4)), A)
+    assert_allclose(slopes, np.einsum("ij,kl->ikjl", A, np.eye(4)), atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("third", "words"),
+    [
+        (lambda x: -2 * x - 2, "sign"),
+        (lambda x: 6 * x + 6, "3 times"),
+        (lambda x: np.sum(2 * x + 2), "shape"),
+        (lambda x: 2 * x + 1, "worst"),
+        (lambda x: x * np.nan, "NaN"),
+    ],
+)
+def test_check_steps_reports_the_first_line_that_differs(third, words):
+    steps = {"a": lambda x: 2 * (x + 1), "b": lambda x: 2 * x + 2, "<c>": third, "d": lambda x: x}
+    check = check_steps(steps, np.array([1.0, 2, 5]))
+    assert not check
+    assert check.message.startswith('Line 3, "<c>", differs from line 2')
+    assert words in check.message
+    assert "<c>" not in check._repr_html_()
+
+
+@pytest.mark.parametrize("name", corpus.BINARY_BUGS | corpus.SOFTMAX_BUGS)
+def test_assert_gradient_catches(name):
+    loss, gradient, words = (corpus.BINARY_BUGS | corpus.SOFTMAX_BUGS)[name]
+    problems = binary_problems() if name in corpus.BINARY_BUGS else softmax_problems()
+    with pytest.raises(AssertionError) as failure:
+        assert_gradient(loss, gradient, problems)
+    diagnosis, example = str(failure.value).split("The smallest example found:\n")
+    pasted = {"np": np}
+    exec(example, pasted)
+    assert not check_gradient(loss, gradient, pasted["w"], pasted["X"], pasted["y"])
+    assert pasted["X"].size <= 21
+    assert words in diagnosis
+
+
+def test_assert_gradient_passes_probit_and_poisson():
+    def probit(w, X, y):
+        s = 2 * y - 1
+        return -X.T @ (s * norm.pdf(X @ w) / norm.cdf(s * (X @ w))) / len(y)
+
+    assert_gradient(
+        lambda w, X, y: -log_ndtr((2 * y - 1) * (X @ w)).mean(), probit, binary_problems()
+    )
+    assert_gradient(
+        lambda w, X, y: np.mean(np.exp(X @ w) - y * (X @ w)),
+        lambda w, X, y: X.T @ (np.exp(X @ w) - y) / len(y),
+        binary_problems(),
+    )
+
+
+def test_assert_gradient_cannot_pass_on_inconclusive_points():
+    with pytest.raises(AssertionError, match="inconclusive"):
+        assert_gradient(lambda w, X, y: np.nan, corpus.gradient, binary_problems())
+
+
+@given(softmax_problems())
+def test_problems_are_well_posed(problem):
+    w, X, y = problem
+    (n, p), k = X.shape, w.shape[1]
+    assert len({n, p, k}) == 3
+    assert np.linalg.matrix_rank(X) == p
+    assert set(y) == set(range(k))

@@ -1,0 +1,32 @@
+"""Installed outside the checkout, the package finds its data and its notebooks."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.install
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_installed(source, tmp_path):
+    def run(*command):
+        return subprocess.run(
+            command, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
+        ).stdout
+
+    if source == "wheel":
+        run("uv", "build", "--out-dir", "dist", ROOT)  # builds the wheel from the sdist
+        url = next((tmp_path / "dist").glob("*.whl")).as_uri()
+    else:
+        url = f"git+{ROOT.as_uri()}"
+    run("uv", "venv", "env")
+    run("uv", "pip", "install", "--python", "env", f"linclass[course] @ {url}")
+
+    code = "import linclass; print(linclass.__file__, linclass.datasets.spam())"
+    assert str(tmp_path) in run("env/bin/python", "-c", code)
+    assert "[9/9]" in run("env/bin/linclass", "my course", "--html")
+    pages = sorted((tmp_path / "my course/html").glob("*.html"))
+    assert len(pages) == 9
+    assert "a man of 60: 1.024" in pages[0].read_text(encoding="utf-8")
