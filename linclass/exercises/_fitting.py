@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from linclass import datasets
 from linclass._guards import Array, Function
-from linclass.datasets import donner, simulate
 from linclass.exercises._kinds import Wrong, call, function, judged, number, numbers, problems
 from linclass.glm import add_intercept, sigmoid
 from linclass.gradients import (
@@ -78,7 +78,7 @@ def unstandardise(v: Array, mean: float, sd: float) -> Array:
 )
 def decade_odds_ratio() -> Any:
     """Ten years add 10 w₁ to the log odds, and so multiply the odds by exp(10 w₁) = 2.19."""
-    w = LogisticRegression().fit(donner().X, donner().y).weights_
+    w = LogisticRegression().fit(datasets.donner().X, datasets.donner().y).weights_
     return np.exp(10 * w[1])
 
 
@@ -94,7 +94,7 @@ def decade_odds_ratio() -> Any:
 def risk_ratio() -> Any:
     """The risks are 0.671 and 0.292, so the ratio is 2.30, under half the odds ratio. The two
     ratios are close only when both risks are small."""
-    w = LogisticRegression().fit(donner().X, donner().y).weights_
+    w = LogisticRegression().fit(datasets.donner().X, datasets.donner().y).weights_
     return sigmoid(w @ [1, 30, 1]) / sigmoid(w @ [1, 30, 0])
 
 
@@ -127,7 +127,7 @@ def sgd_update(w: Array, x: Array, y: int, alpha: float) -> Array:
 )
 def predicted_floor() -> Any:
     """The floor α tr(C) / 4 is proportional to α, so half the step gives half the floor."""
-    data = simulate(rng=0)
+    data = datasets.simulate(rng=0)
     X, best = add_intercept(data.X), LogisticRegression().fit(data.X, data.y).weights_
     rows = (sigmoid(X @ best) - data.y)[:, None] * X
     return 0.05 * np.trace(rows.T @ rows / len(X)) / 4
@@ -143,7 +143,7 @@ def _judge_schedule(answer: Any, worked: Function) -> None:
     rates = [rate(t) for t in range(10_000)]
     if rate(10**8) > max(rates) / 50:
         raise Wrong("The step must shrink towards zero, or the run will stay on a noise floor.")
-    data = simulate(rng=0)
+    data = datasets.simulate(rng=0)
     X, y = add_intercept(data.X), data.y
     lowest = cross_entropy(LogisticRegression().fit(data.X, y).weights_, X, y)
     settings: dict[str, Any] = {"learning_rate": rates.__getitem__, "epochs": 100, "replace": True}
@@ -227,7 +227,7 @@ def _judge_rate(answer: Any, worked: Function) -> None:
 def separation_rate(n: int) -> float:
     """One long sample, cut into pieces of n rows, saves a loop. An empty class has its largest
     value at −∞ and its smallest at ∞, so a sample with a single class counts as separated."""
-    data = simulate(20_000 * n, rng=0)
+    data = datasets.simulate(20_000 * n, rng=0)
     x, y = data.X.reshape(-1, n), data.y.reshape(-1, n)
     top = [x.max(axis=1, where=y == c, initial=-np.inf) for c in (0, 1)]
     bottom = [x.min(axis=1, where=y == c, initial=np.inf) for c in (0, 1)]
@@ -256,7 +256,7 @@ def penalised_gradient(w: Array, X: Array, y: Array, l2: float) -> Array:
 )
 def default_odds_ratio() -> Any:
     """C = 1 is l2 = 1/45. The penalty adds a term to each of Newton's three functions."""
-    X, y, l2 = add_intercept(donner().X), donner().y, 1 / 45
+    X, y, l2 = add_intercept(datasets.donner().X), datasets.donner().y, 1 / 45
     run = newton(
         lambda w, X, y: cross_entropy(w, X, y) + l2 * l2_penalty(w),
         lambda w, X, y: cross_entropy_gradient(w, X, y) + l2 * l2_gradient(w),

@@ -26,7 +26,7 @@ def source(worked: Function) -> str:
 
 
 def _import(name: str, thing: object) -> str:
-    if inspect.ismodule(thing):
-        return f"import {thing.__name__} as {name}"
-    module = "linclass" if "._" in thing.__module__ else thing.__module__
+    if name == "np":
+        return "import numpy as np"
+    module = "linclass" if inspect.ismodule(thing) or "._" in thing.__module__ else thing.__module__
     return f"from {module} import {name}"

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from linclass import datasets
 from linclass._diagnose import malformed
 from linclass._guards import Array, Function
-from linclass.datasets import digits, simulate
 from linclass.exercises._kinds import Wrong, call, function, judged, numbers, problems
 from linclass.glm import add_intercept
 from linclass.losses import cross_entropy, l2_penalty
@@ -161,7 +161,7 @@ def pinning_cost(w: Array, c: int) -> Any:
 def _judge_choice(answer: Any, worked: Function) -> None:
     candidates = [1e-4, 1e-2, 1e-1, 10.0]
     for rows, weight in [(30, 0.3), (40, 0.0), (150, 1.5)]:
-        data = simulate(600, [0] + [weight] * 12, rng=1)
+        data = datasets.simulate(600, [0] + [weight] * 12, rng=1)
         args = data.X[:rows], data.y[:rows], data.X[rows:], data.y[rows:], candidates
         got, want = numbers(call(answer, worked, *args)), worked(*args)
         if got.size != 1 or got.item() not in candidates:
@@ -218,7 +218,7 @@ def cost_threshold(false_alarm: float, miss: float) -> float:
 
 
 def _judge_digits(answer: Any, worked: Function) -> None:
-    data = digits()
+    data = datasets.digits()
     X, test = add_intercept(data.X / 16), np.arange(len(data.y)) % 5 == 0
     w = numbers(call(answer, worked, X[~test], data.y[~test]))
     if problem := malformed(w, (65, 10)):

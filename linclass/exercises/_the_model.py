@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from linclass import datasets
 from linclass._guards import Array, Function
-from linclass.datasets import donner
 from linclass.exercises._kinds import NotAttempted, Wrong, function, judged, number, problems
 from linclass.glm import logit, sigmoid
 from linclass.gradcheck import check_steps, finite_difference
@@ -43,7 +43,7 @@ def design_matrix(age: Array, sex: Any) -> Array:
 )
 def one_hot_rank() -> int:
     """female + male equals the column of ones, so four columns span only three directions."""
-    age, male = donner().X.T
+    age, male = datasets.donner().X.T
     return int(np.linalg.matrix_rank(np.column_stack([np.ones(45), age, 1 - male, male])))
 
 
@@ -94,7 +94,7 @@ def inverse_logit(z: float, base: float) -> Any:
 def loss_at_zero() -> float:
     """Every score is 0, so every row gives its label probability ½ and costs −log ½ = log 2,
     whatever the data. Any fit should do better than this."""
-    return cross_entropy(np.zeros(2), donner().X, donner().y)
+    return cross_entropy(np.zeros(2), datasets.donner().X, datasets.donner().y)
 
 
 @function(
