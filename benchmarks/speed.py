@@ -61,7 +61,7 @@ def fit_linclass(X, y, l2):
     return (LogisticRegression if y.max() == 1 else SoftmaxRegression)(l2=l2).fit(X, y).weights_
 
 
-def fit_scikit_learn(solver, X, y, l2, tol, max_iter=100_000):
+def fit_scikit_learn(solver, X, y, l2, tol, max_iter=3000):
     C = 1 / (len(y) * l2) if l2 else np.inf
     model = linear_model.LogisticRegression(C=C, solver=solver, tol=tol, max_iter=max_iter)
     model.fit(X, y)
@@ -98,7 +98,7 @@ def fitting(data, penalised=False, solvers=("newton-cholesky", "newton-cg", "lbf
             spent, excess = time.perf_counter() - start, objective(w) - ours
             print(f"  {name}, tol {tol:.0e}: {spent:.3g} s, excess {excess:.0e}", file=sys.stderr)
             assert excess > -ACCURACY, "linclass missed the optimum"
-            if spent > 1.5 * quickest + 0.01:  # a tighter tolerance would only be slower still
+            if spent > min(1.5 * quickest + 0.01, quickest + 10):  # tighter would be slower still
                 break
             if excess < ACCURACY:
                 jobs[name], quickest = partial(fit, X, y, l2, tol), min(quickest, spent)
@@ -169,7 +169,7 @@ JOBS = {
         fitting, partial(problem, 50_000, 50, 10), True
     ),
     "Softmax, C = 1, 20,000 × 784, 10 classes": partial(
-        fitting, partial(problem, 20_000, 784, 10), True, ("newton-cholesky", "newton-cg"), 1
+        fitting, partial(problem, 20_000, 784, 10), True, rounds=1
     ),
     "Logistic, C = 1, wide: 200 × 5,000": partial(
         fitting, partial(problem, 200, 5000, 2), True, ("newton-cg", "lbfgs")

@@ -36,8 +36,11 @@ class Claim:
     slopes: Array
     wobble: Array
 
-    def test(self) -> tuple[Evidence, Evidence]:
-        """The evidence on single entries (NaN where not measured), and on every direction tried."""
+    def test(self, intercepts: int) -> tuple[Evidence, Evidence]:
+        """The evidence on single entries (NaN where not measured), and on every direction tried.
+
+        If anything but the first `intercepts` weights is wrong, one such entry is measured.
+        """
         size = len(self.w)
         entries: dict[int, Evidence] = {}
         groups = []
@@ -49,7 +52,7 @@ class Claim:
             culprits: list[int] = []
             for group in self._groups():
                 groups.append(self._probe(group, direction[group]))
-                if groups[-1].wrong.any() and len(culprits) < 2:
+                if groups[-1].wrong.any() and sum(j >= intercepts for j in culprits) < 2:
                     culprits.append(self._bisect(group, direction))
             wanted += culprits
         for j in set(wanted):
@@ -68,10 +71,10 @@ class Claim:
             yield from np.array_split(members, 1 + 8 * len(members) // len(size))
 
     def _bisect(self, group: _Index, direction: Array) -> int:
-        """One weight to blame in a group that failed."""
+        """The last weight to blame in a group that failed."""
         while len(group) > 1:
             first, second = np.array_split(group, 2)
-            group = first if self._probe(first, direction[first]).wrong.any() else second
+            group = second if self._probe(second, direction[second]).wrong.any() else first
         return int(group[0])
 
     def _probe(self, index: _Index, v: Array) -> Evidence:

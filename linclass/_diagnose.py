@@ -58,7 +58,7 @@ def diagnose(got: Array, want: Array, tolerance: Array, w: Array | None = None) 
                 return _factor(factor)
         if w is not None and w.ndim > 0 and w.shape == got.shape and len(w) > 1:
             if off[0].any() and not off[1:].any():
-                return _intercept(got)
+                return _intercept(got[0], want[0])
             if w.size == 2 and not off[0].any():  # one slope is proportional to anything
                 return _entries(got, want, tolerance, off) + " If there is a penalty, check it."
             slopes = w.copy()
@@ -84,6 +84,7 @@ def _factor(factor: float) -> str:
         message += ": is 1/n missing?" + (" Or a ½?" if round(size) == 2 else "")
     elif _whole(1 / size):
         message += f" of 1/{round(1 / size)}: is there an extra division, perhaps by n?"
+        message += " Or a missing ½ in the loss?" if round(1 / size) == 2 else ""
     elif size > 1 and _whole(1 / (size - 1)):
         message += ": is it divided by n − 1 instead of n?"
     else:
@@ -91,22 +92,30 @@ def _factor(factor: float) -> str:
     return message + (" The sign is flipped too." if factor < 0 else "")
 
 
-def _intercept(got: Array) -> str:
+def _intercept(got: Array, want: Array) -> str:
     message = "Only the intercept, w[0], is wrong. "
-    if not np.any(got[0]):
+    if not np.any(got):
         return message + "It is zero: was it dropped?"
-    return message + "Is it penalised in only one of the loss and the gradient?"
+    factor = float(np.ravel(got / want)[0])
+    if abs(factor + 1) < 1e-6:
+        return message + "Its sign is flipped."
+    if _whole(abs(factor)):
+        return message + _factor(factor)
+    return message + "Is it penalised in the gradient but not in the loss, or the other way round?"
 
 
 def _entries(got: Array, want: Array, tolerance: Array, off: NDArray[np.bool_]) -> str:
+    slight = (np.abs(got - want) < 1e-6 * np.abs(want))[off].all()
+    digits = ".14g" if slight else ".8g"
+    advice = " The gap is tiny: does one side add an epsilon, or clip?" if slight else ""
     if got.ndim == 0:
-        return f"It is {got:.8g}, where {want:.8g} is expected."
+        return f"It is {got:{digits}}, where {want:{digits}} is expected.{advice}"
     shown = [
-        f"{entry(i)} is {got[i]:.8g} and should be {want[i]:.8g}"
+        f"{entry(i)} is {got[i]:{digits}} and should be {want[i]:{digits}}"
         for i in worst(got, want, tolerance)[:3]
         if off[i]
     ]
     if not shown:
         return "It is wrong along a random direction, though no single entry stands out."
     checked = np.count_nonzero(np.isfinite(want))
-    return f"It differs in {off.sum()} of {checked} entries. The worst: {'; '.join(shown)}."
+    return f"It differs in {off.sum()} of {checked} entries. The worst: {'; '.join(shown)}.{advice}"

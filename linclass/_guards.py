@@ -116,7 +116,7 @@ def labels(y: Array, k: int) -> Labels:
         if found == [-1, 1] or found == [-1]:
             advice = "Convert −1/1 labels with (y + 1) // 2."
         elif set(found) <= set(range(1, k + 1)):
-            advice = "If your classes count from 1, pass y - 1."
+            advice = f"If your classes count from 1, pass y - 1. These weights allow only {k}."
         elif np.isnan(y).any():
             advice = "Remove the rows whose label is missing (NaN)."
         else:
@@ -183,6 +183,8 @@ def returned(value: Any, shape: tuple[int, ...], name: str) -> Array:
 
 
 def positive(value: Any, name: str) -> float:
+    if isinstance(value, _ARRAY) and value.ndim == 0:
+        value = value.item()
     if not (isinstance(value, float | Real) and 0 < float(value) < math.inf):
         raise ValueError(f"{name} must be a positive, finite number, but is {value!r}.")
     return float(value)

@@ -4,6 +4,7 @@ A function is `f(w, *args)`, and its derivative has shape `output.shape + w.shap
 calls check a gradient against its loss, and a Hessian against its gradient.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -105,19 +106,27 @@ def check_gradient(f: Function, gradient: Function, w: ArrayLike, *args: Any) ->
     with np.errstate(all="ignore"):  # a beginner's formula may overflow on the far rungs
         value, output = _call(f, w, args, "f"), gradient(w.copy(), *args)
         claimed = floats(output, "What the gradient returns")
+        if value.size == 1 and claimed.shape == w.shape:
+            value = value.reshape(())
         shape = value.shape + w.shape
         unknown = np.full(shape, np.nan)
         if not np.isfinite(value).all() and claimed.shape == shape:
             message = "The function is NaN or infinite here, so it has no slope. Try another point."
             return Check("inconclusive", message, claimed, unknown)
         if problem := malformed(claimed, shape):
+            if value.ndim and claimed.ndim <= w.ndim:
+                problem += (
+                    f" Or the fault is in f, which returned shape {value.shape}: a loss comes "
+                    "first, and is a single number. Is its mean missing?"
+                )
             return Check("fail", f"The gradient is wrong. {problem}", claimed, unknown)
 
         claimed = claimed.copy()
         slopes = claimed.reshape(value.size, w.size)
         wobble = _wobble(_flattened(gradient, w.shape, args, claimed.size), w.ravel(), output)
         flat_f = _flattened(f, w.shape, args, value.size)
-        entries, everything = Claim(flat_f, w.ravel(), slopes, wobble.reshape(slopes.shape)).test()
+        claim = Claim(flat_f, w.ravel(), slopes, wobble.reshape(slopes.shape))
+        entries, everything = claim.test(intercepts=math.prod(w.shape[1:]))
 
     numeric = entries.numeric.reshape(shape)
     if everything.wrong.any():
@@ -150,6 +159,7 @@ def check_steps(steps: Mapping[str, Function], *args: Any, rtol: float = 1e-6) -
     if not np.isfinite(first).all():
         message = f'Line 1, "{label}", is NaN or infinite here. Try another point.'
         return Check("inconclusive", message, first, first)
+    unsure = None
     for number, ((before, want), (label, got)) in enumerate(pairwise(lines), start=2):
         problem = malformed(got, want.shape)
         if not problem:
@@ -157,13 +167,19 @@ def check_steps(steps: Mapping[str, Function], *args: Any, rtol: float = 1e-6) -
             tolerance = rtol * (size + 1e-4 * size.max())
             if (np.abs(got - want) <= tolerance).all():
                 continue
-            if size.max() < 10 * EPS and not (got.all() and want.all()):
+            if size.max() < 1e-12 and not _proportional(got, want):
                 message = f'Line {number}, "{label}", is zero within rounding. Try another point.'
-                return Check("inconclusive", message, got, want)
+                unsure = unsure or Check("inconclusive", message, got, want)
+                continue
             problem = diagnose(got, want, tolerance)
         message = f'Line {number}, "{label}", differs from line {number - 1}, "{before}". {problem}'
         return Check("fail", message, got, want)
-    return Check("pass", f"All {len(lines)} lines agree.", lines[-1][1], lines[-2][1])
+    return unsure or Check("pass", f"All {len(lines)} lines agree.", lines[-1][1], lines[-2][1])
+
+
+def _proportional(a: Array, b: Array) -> bool:
+    """Whether a is a multiple of b, which two heaps of rounding error would hardly be."""
+    return bool(a.all() and b.all() and np.ptp(a / b) <= 1e-6 * np.abs(a / b).max())
 
 
 def _call(f: Function, w: Array, args: tuple[Any, ...], name: str) -> Array:

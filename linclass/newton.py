@@ -6,10 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from linclass._errors import ConvergenceWarning
-from linclass._guards import Array, Function, count, finite, optimiser_problem, positive, returned
+from linclass._guards import Array, Function, count, optimiser_problem, positive, returned
 from linclass.trajectory import Trajectory
 
 __all__ = ["newton"]
+
+_LOST_CURVATURE = (
+    "Newton's method did not converge: the loss still slopes along a direction whose curvature is "
+    "lost in rounding. Centre and scale the columns of X, and check that a best fit exists."
+)
 
 
 def newton(
@@ -37,16 +42,17 @@ def newton(
     """
     w, X, y = optimiser_problem(w0, X, y)
     tol, max_iter = positive(tol, "tol"), count(max_iter, "max_iter")
-    value = float(finite(returned(loss(w, X, y), (), "loss"), "The loss at w0"))
+    value = float(_checked(loss(w, X, y), (), "loss"))
     iterates = [w]
     problem = (
         f"Newton's method did not converge in max_iter={max_iter} steps. "
-        "Allow more, or start nearer to the minimum."
+        "Allow more, start nearer to the minimum, or test the Hessian with check_gradient."
     )
     for _ in range(max_iter):
-        g = finite(returned(gradient(w, X, y), w.shape, "gradient"), "gradient")
-        H = finite(returned(hessian(w, X, y), w.shape + w.shape, "Hessian"), "Hessian")
-        step = _solve(H.reshape(w.size, w.size), g.ravel()).reshape(w.shape)
+        g = _checked(gradient(w, X, y), w.shape, "gradient")
+        H = _checked(hessian(w, X, y), w.shape + w.shape, "Hessian")
+        step, unbent = _solve(H.reshape(w.size, w.size), g.ravel())
+        step = step.reshape(w.shape)
         rounding = 1e-15 * abs(value)
         last = np.vdot(g, step) / 2 <= max(tol, rounding)
         ceiling = value + rounding if last else value  # the last fall may be too small to see
@@ -58,7 +64,7 @@ def newton(
             w = w - step
             iterates.append(w)
         if last:
-            problem = ""
+            problem = _LOST_CURVATURE if (np.abs(unbent) > 1e-10).any() else ""
             break
         if not moved:
             problem = (
@@ -72,14 +78,21 @@ def newton(
     return Trajectory(np.array(iterates), steps, steps.astype(float))
 
 
-def _solve(H: Array, g: Array) -> Array:
-    """H⁻¹g, or a plain gradient step along any direction in which H has no curvature.
+def _checked(value: object, shape: tuple[int, ...], name: str) -> Array:
+    array = returned(value, shape, name)
+    if not np.isfinite(array).all():
+        raise ValueError(f"The {name} is NaN or infinite. Does its formula overflow? Start at 0.")
+    return array
 
-    H is first scaled to a unit diagonal, so that "no curvature" does not depend on units.
+
+def _solve(H: Array, g: Array) -> tuple[Array, Array]:
+    """H⁻¹g, and the slopes along any directions in which H has no curvature.
+
+    Along those we take a plain gradient step. H is first scaled to a unit diagonal, so that "no
+    curvature" does not depend on units.
     """
     diagonal = np.abs(np.diag(H))
     scale = np.sqrt(np.where(diagonal > 1e-200, diagonal, 1.0))
     curvature, directions = np.linalg.eigh(H / np.outer(scale, scale))
-    curvature[curvature < 1e-14 * len(g)] = 1.0
-    step: Array = directions @ (directions.T @ (g / scale) / curvature) / scale
-    return step
+    slopes, flat = directions.T @ (g / scale), curvature < 1e-14 * len(g)
+    return directions @ (slopes / np.where(flat, 1.0, curvature)) / scale, slopes[flat]

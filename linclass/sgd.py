@@ -114,8 +114,8 @@ def _descend(
             if t % record_every == 0:
                 weights[t // record_every] = w
             if schedule:
-                alpha[()] = positive(schedule(t), "What learning_rate returns")
-            new = w - alpha * returned(gradient(w, X, y), shape, "gradient")
+                alpha[()] = _scheduled(schedule, t)
+            new = w - alpha * returned(gradient(w.copy(), X, y), shape, "gradient")
             if not math.isfinite((flat := new.ravel()).dot(flat)):
                 message = (
                     f"The weights overflowed or became NaN at step {t + 1}, so the run ends "
@@ -129,6 +129,16 @@ def _descend(
     times = np.append(np.arange(0, t, record_every), t)
     weights[len(times) - 1] = w
     return weights[: len(times)], times
+
+
+def _scheduled(schedule: Callable[[int], float], t: int) -> float:
+    """The step size at step t. A schedule may decay all the way to zero."""
+    try:
+        alpha = schedule(t)
+    except ZeroDivisionError as error:
+        error.add_note("The steps are counted from t = 0, so write 1 / (1 + t) for 1 / t.")
+        raise
+    return 0.0 if t and alpha == 0 else positive(alpha, "What learning_rate returns")
 
 
 def _reserve(w: Array, m: int) -> Array:

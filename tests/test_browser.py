@@ -56,7 +56,7 @@ def test_first_notebook(url):
         stub = page.locator(".cm-content", has_text="one_hot_rank = ...")
         stub.click()
         page.keyboard.press("Control+A")
-        page.keyboard.type("one_hot_rank = 3")
+        page.keyboard.type("one_hot_rank = 5")
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
 

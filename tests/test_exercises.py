@@ -54,7 +54,7 @@ ANSWERS = {
         lambda age, sex: np.c_[age, sex == "male"],
         "ones is missing",
     ),
-    "one_hot_rank": (3, 4, "add up to"),
+    "one_hot_rank": (5, 6, "add up to"),
     "crossing_age": (
         lambda w, male: np.roots([w[1], w[0] + male * w[2] - 1])[0],
         lambda w, male: (1 - w[0]) / w[1],
@@ -136,7 +136,11 @@ ANSWERS = {
         lambda *problem: slope_of(softmax_loss)(*problem).T,
         "transposed",
     ),
-    "logistic_from_softmax": (lambda w: w @ [-1, 1], lambda w: w @ [1, -1], "sign"),
+    "logistic_from_softmax": (
+        slope_of(cross_entropy),
+        lambda w, X, y: slope_of(softmax_loss)(np.c_[-w, w], X, y)[:, 1],
+        "2w",
+    ),
     "null_vector": (
         lambda p, k: np.ones((p, k)),
         lambda p, k: np.tile(np.arange(k), (p, 1)),
@@ -188,7 +192,7 @@ def test_exercise(name):
 
 
 @pytest.mark.parametrize("name", EXERCISES)
-@pytest.mark.parametrize("junk", ["text", [[1, 2], [3]], np.nan, np.ones((2, 2, 2)), {}])
+@pytest.mark.parametrize("junk", ["text", 77.7, [[1, 2], [3]], np.nan, np.ones((2, 2, 2)), {}])
 def test_junk_is_wrong_and_raises_nothing(name, junk):
     assert check(name, junk).verdict == "wrong"
     assert check(name, lambda *args: junk).verdict == "wrong"

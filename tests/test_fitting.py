@@ -261,3 +261,19 @@ def test_a_penalised_fit_zeroes_the_teaching_gradient(problem):
     gradient = softmax_gradient(w, X, y) + 0.05 * l2_gradient(w)
     assert_allclose(gradient.T / np.abs(X).max(axis=0), 0, atol=1e-9)
     assert_allclose(model.predict_proba(X[:, 1:]), softmax(X @ w), atol=1e-10)
+
+
+def test_collinearity_is_judged_at_the_precision_of_the_data():
+    X = np.column_stack([HOURS, HOURS / 10]).astype(np.float32)
+    for table in (X, {"x0": HOURS, "x1": X[:, 1]}):
+        with pytest.warns(CollinearityWarning, match="'x1' is a linear combination of 'x0'"):
+            assert_allclose(LogisticRegression().fit(table, PASSED).weights_[:2], BEST)
+    assert LogisticRegression().fit(np.float32(HOURS[:, None] + 1e5), PASSED).converged_
+
+
+def test_a_fit_lost_in_rounding_says_so():
+    rng = np.random.default_rng(1)
+    X, y = rng.normal(size=(40, 2)).round(2), rng.integers(0, 3, 40)
+    X[:3] = 99_999_999
+    with pytest.warns(ConvergenceWarning, match="extreme values"):
+        SoftmaxRegression().fit(X, y)

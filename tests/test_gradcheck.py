@@ -121,3 +121,23 @@ def test_problems_are_well_posed(problem):
     assert len({n, p, k}) == 3
     assert np.linalg.matrix_rank(X) == p
     assert set(y) == set(range(k))
+
+
+def test_a_dropped_class_among_many_weights_is_not_blamed_on_the_intercept():
+    w, X, y = corpus.problem(np.random.default_rng(0), p=30, k=10)
+    dropped = lambda *a: corpus.multi_gradient(*a) * (np.arange(10) < 9)  # noqa: E731
+    assert "The worst" in check_gradient(corpus.multi_loss, dropped, w / 9, X, y).message
+
+
+def test_a_fault_in_the_loss_is_suggested():
+    w, X, y = CORRECT["ordinary", 0][2:]
+    assert "mean missing" in check_gradient(lambda *a: X @ w, corpus.gradient, w, X, y).message
+    assert check_gradient(lambda *a: [corpus.loss(*a)], corpus.gradient, w, X, y).verdict == "pass"
+    assert "epsilon" in check_gradient(lambda w: np.log(w + 1e-8), np.reciprocal, 0.5).message
+
+
+def test_check_steps_tells_rounding_from_a_tiny_value():
+    noise = np.array([3e-15, -1e-16])
+    assert check_steps({"a": lambda: noise, "b": lambda: 0 * noise}).verdict == "inconclusive"
+    assert "sign" in check_steps({"a": np.exp, "b": lambda z: -np.exp(z)}, -50.0).message
+    assert not check_steps({"a": lambda: noise, "b": lambda: 0 * noise, "c": lambda: 1 + noise})

@@ -154,3 +154,22 @@ def test_an_overflow_warns_and_keeps_the_finite_part(record_every):
 def test_mistakes_are_named(options, words):
     with pytest.raises(ValueError, match=words):
         run(**options)
+
+
+def test_newton_says_when_an_offset_has_swallowed_the_curvature():
+    with pytest.warns(ConvergenceWarning, match="Centre"):
+        newton(*LOGISTIC, [0, 0], X + np.array([0, 1e8]), Y)
+
+
+def test_a_gradient_that_changes_its_argument_does_no_harm():
+    def careless(w, X, y):
+        gradient = cross_entropy_gradient(w, X, y)
+        w[0] = 0
+        return gradient
+
+    assert_array_equal(run(careless).weights, run().weights)
+
+
+def test_a_schedule_may_reach_zero():
+    path = run(learning_rate=lambda t: np.where(t < 50, 0.1, 0))
+    assert_array_equal(path.final, run().weights[50])

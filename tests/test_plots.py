@@ -9,7 +9,7 @@ from scipy import optimize, special
 from linclass import ConvergenceWarning, LogisticRegression, datasets, plots
 from linclass.glm import add_intercept
 from linclass.gradients import cross_entropy_gradient, squared_error_gradient
-from linclass.losses import cross_entropy, squared_error
+from linclass.losses import cross_entropy, log_likelihood, squared_error
 from linclass.sgd import sgd
 from linclass.trajectory import Trajectory
 from tests.gradient_corpus import naive_loss, ridge
@@ -124,3 +124,14 @@ def test_mistakes_are_named():
         plots.plot_decision_regions([0, 1], X, Y)
     with pytest.raises(ValueError, match="loss returned shape"):
         plots.plot_convergence(RUNS, cross_entropy_gradient, X, Y)
+    with pytest.raises(ValueError, match="log-likelihood"):
+        plots.plot_convergence(RUNS, log_likelihood, X, Y)
+    with pytest.raises(ValueError, match="nothing to draw"):
+        plots.plot_convergence(Trajectory(np.zeros((1, 2)), [0], np.zeros(1)), cross_entropy, X, Y)
+    with pytest.raises(ValueError, match="NaN"):
+        plots.plot_difference_error(np.sin, lambda w: np.nan, 1.0)
+
+
+def test_a_single_step_is_a_marker():
+    run = Trajectory(RUNS[0].weights[:2], RUNS[0].steps[:2], RUNS[0].epochs[:2])
+    assert plots.plot_convergence(run, cross_entropy, X, Y).lines[0].get_marker() == "o"

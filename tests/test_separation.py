@@ -109,3 +109,22 @@ def test_beyond_the_exact_limit_a_rare_level_is_still_found():
     X[:, 7] = (np.arange(3000) < 12) * y
     [message] = alarms(X, y)
     assert "by 'x7':" in message
+
+
+@pytest.mark.parametrize("apart", [[24], [0], [3, 24], list(range(12))])
+def test_beyond_the_exact_limit_classes_that_stand_apart_are_found(apart):
+    rng = np.random.default_rng(0)
+    X, others = rng.standard_normal((2000, 20)), np.setdiff1d(np.arange(25), apart)
+    y = np.where(X[:, 0] > 0.5, rng.choice(apart, 2000), rng.choice(others, 2000))
+    [message] = alarms(X, y)
+    assert "Quasi-complete separation by 'x0'" in message
+
+
+def test_complete_separation_is_not_pinned_on_one_rare_column():
+    [message] = alarms(datasets.digits().X, datasets.digits().y)
+    assert "more:" in message
+
+
+def test_a_pure_baseline_level_names_its_column():
+    [message] = alarms({"g": list("aaabbbbccccdddd")}, [0, 0, 0] + [0, 1] * 6)
+    assert "by 'g':" in message

@@ -212,3 +212,24 @@ def test_a_fit_loads_nothing_but_numpy():
         "linclass",
         "numpy",
     ]
+
+
+def test_a_row_given_as_a_series_matches_by_name():
+    model = LogisticRegression().fit(DONNER.table, DIED)
+    row = pd.Series({"sex": "male", "age": 60})
+    assert model.decision_function([row]) == model.decision_function(dict(row))
+
+
+def test_a_column_may_be_an_iterator_and_a_level_may_be_a_range():
+    design = Design({"x": map(float, [1, 2, 3]), "age": ["<30", ">30", "<30"]})
+    assert design.names == ("x", "age=>30")
+
+
+def test_series_in_different_orders_are_pointed_out():
+    with pytest.warns(UserWarning, match="paired by position"):
+        LogisticRegression().fit({"age": pd.Series(AGE).sort_values()}, pd.Series(DIED))
+
+
+def test_score_names_labels_that_the_model_never_saw():
+    with pytest.warns(UserWarning, match="y holds 2, but the model's classes are 0, 1"):
+        LogisticRegression().fit(DONNER.X, DIED).score(DONNER.X, DIED + 1)

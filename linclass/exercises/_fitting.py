@@ -109,6 +109,7 @@ def risk_ratio() -> Any:
         "The sign is mended. But the sigmoid takes the score, not the features.": (
             lambda w, x, y, a: w - a * (sigmoid(x) - y) * x
         ),
+        "The score is x @ w, a single number.": lambda w, x, y, a: w - a * (sigmoid(x * w) - y) * x,
         "Both mistakes are still there.": lambda w, x, y, a: w + a * (sigmoid(x) - y) * x,
     },
 )
@@ -138,11 +139,11 @@ def _judge_schedule(answer: Any, worked: Function) -> None:
         alpha = numbers(call(answer, worked, t))
         if alpha.size != 1 or not 0 <= alpha.item() < np.inf:
             raise Wrong(f"A step must be one positive number, and at t = {t} it is {alpha}.")
-        return max(float(alpha.item()), 1e-300)
+        return float(alpha.item())
 
     rates = [rate(t) for t in range(10_000)]
-    if rate(10**8) > max(rates) / 50:
-        raise Wrong("The step must shrink towards zero, or the run will stay on a noise floor.")
+    if rates[0] == 0 or rates[-1] > max(rates) / 5:
+        raise Wrong("The step must start above zero, and end under a fifth of its largest size.")
     data = datasets.simulate(rng=0)
     X, y = add_intercept(data.X), data.y
     lowest = cross_entropy(LogisticRegression().fit(data.X, y).weights_, X, y)
@@ -226,7 +227,8 @@ def _judge_rate(answer: Any, worked: Function) -> None:
 )
 def separation_rate(n: int) -> float:
     """One long sample, cut into pieces of n rows, saves a loop. An empty class has its largest
-    value at −∞ and its smallest at ∞, so a sample with a single class counts as separated."""
+    value at −∞ and its smallest at ∞, so a sample with a single class counts as separated.
+    The rate is about 33% at 10 rows: halving the sample makes it over five times as likely."""
     data = datasets.simulate(20_000 * n, rng=0)
     x, y = data.X.reshape(-1, n), data.y.reshape(-1, n)
     top = [x.max(axis=1, where=y == c, initial=-np.inf) for c in (0, 1)]
@@ -237,6 +239,11 @@ def separation_rate(n: int) -> float:
 @function(
     "The gradient of a sum is the sum of the gradients. Which weight is not in the penalty?",
     lambda: [(*problem, l2) for problem in problems() for l2 in (0.3, 2.0)],
+    {
+        "Only the intercept is wrong: w[0] is not penalised.": (
+            lambda w, X, y, l2: cross_entropy_gradient(w, X, y) + l2 * w
+        )
+    },
 )
 def penalised_gradient(w: Array, X: Array, y: Array, l2: float) -> Array:
     """The penalty adds l2 × wⱼ to entry j of the gradient, for every j but 0."""

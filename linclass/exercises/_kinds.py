@@ -16,6 +16,7 @@ import numpy as np
 from linclass._diagnose import diagnose, malformed
 from linclass._guards import Array, Function, floats
 from linclass.glm import add_intercept
+from linclass.trajectory import Trajectory
 
 Cases: TypeAlias = Callable[[], Iterable[tuple[Any, ...]]]
 _Decorator: TypeAlias = Callable[[Function], Function]
@@ -68,7 +69,7 @@ def number(hint: str, within: float, mistakes: Mapping[float, str]) -> _Decorato
         for mistaken, message in mistakes.items():
             if abs(value - mistaken) <= within:
                 raise Wrong(message)
-        rounded = " If you rounded, keep more digits." * (abs(value / want - 1) < 0.05)
+        rounded = " If you rounded, keep more digits." if abs(value / want - 1) < 0.05 else ""
         raise Wrong(f"{value:g} is too {'large' if value > want else 'small'}.{rounded}")
 
     return judged(hint, judge)
@@ -122,6 +123,10 @@ def call(answer: Any, worked: Function, *args: Any) -> Any:
 
 
 def numbers(result: Any) -> Array:
+    if isinstance(result, Trajectory):
+        raise Wrong("That is the whole run. Return its last weights, `.final`.")
+    if isinstance(result, np.ndarray) and result.dtype.kind == "U":
+        raise Wrong("The array holds text. Turn each text column into numbers before stacking.")
     try:
         return floats(result, "The result")
     except ValueError:

@@ -15,8 +15,8 @@ from linclass.sgd import sgd
 from linclass.softmax import center, one_hot, pin_class, softmax, softmax_gradient
 
 
-def _weights(k: int = 3) -> list[Array]:
-    return [w for w, _, _ in problems(k, matrix=True)]
+def _weights() -> list[Array]:
+    return [problems(k, matrix=True)[i][0] for i, k in enumerate((3, 5, 4))]
 
 
 # 07_softmax_regression
@@ -29,6 +29,7 @@ def _weights(k: int = 3) -> list[Array]:
         (np.array([[1.0, 2, 4], [0, -1, 0.5]]),),
         (np.array([[1000.0, 999], [998, 1001], [1000, 1000]]),),
         (np.array([[1000.0, 999, 0], [-1000, -1001, -1002]]),),
+        (np.array([[1000.0, -1000], [-1000, 1000], [0, 1]]),),
     ],
     {"That normalises each column. Each row should sum to 1.": lambda z: softmax(z.T).T},
 )
@@ -57,7 +58,8 @@ def softmax_jacobian(z: Array) -> Array:
 
 
 @function(
-    "It is the logistic gradient with matrices for vectors. Read k from w.",
+    "It is the logistic gradient with matrices for vectors. "
+    "A batch may lack a class, so read k from w.",
     lambda: [*problems(3, matrix=True), *((w, X, y % 2) for w, X, y in problems(6, matrix=True))],
     {
         "The softmax runs over the wrong axis. Each row of P should sum to 1.": (
@@ -66,19 +68,30 @@ def softmax_jacobian(z: Array) -> Array:
     },
 )
 def multiclass_gradient(w: Array, X: Array, y: Array) -> Array:
-    """k comes from w, not from y, because a small batch may lack a class."""
+    """k comes from w, not from y, because a small batch may lack a class. With p = k, a transposed
+    gradient, or a k read from the wrong axis, would still have the right shape."""
     P, Y = softmax(X @ w), one_hot(y, w.shape[1])
     return X.T @ (P - Y) / len(y)
 
 
 @function(
-    "Divide the top and bottom of P(y = 1) by the top.",
-    lambda: [(w,) for w in _weights(k=2)],
-    {"Class 0's weights matter too, unless they are zero.": lambda w: w[:, 1]},
+    "Which two columns of softmax weights have w as their difference? Many pairs do. Then ask which "
+    "column of the gradient belongs to w.",
+    problems,
+    {
+        "That has a column for each class. Return the one that belongs to w.": (
+            lambda w, X, y: softmax_gradient(np.column_stack([0 * w, w]), X, y)
+        ),
+        "The columns −w and w differ by 2w, not by w.": (
+            lambda w, X, y: softmax_gradient(np.column_stack([-w, w]), X, y)[:, 1]
+        ),
+    },
 )
-def logistic_from_softmax(w: Array) -> Array:
-    """P(y = 1) is σ(η₁ − η₀), and that difference of scores is x·(w₁ − w₀)."""
-    return w[:, 1] - w[:, 0]
+def logistic_from_softmax(w: Array, X: Array, y: Array) -> Array:
+    """With class 0's weights at zero, class 1's are the logistic weights. Column 1 of P − Y is then
+    μ − y, and column 0 is its negative."""
+    both = np.column_stack([np.zeros(len(w)), w])
+    return softmax_gradient(both, X, y)[:, 1]
 
 
 # 08_softmax_degeneracy
@@ -110,7 +123,7 @@ def null_vector(p: int, k: int) -> Array:
             lambda w, c: (pin_class(w, c), w - w.mean(axis=0))
         ),
         "Zeroing a column changes the model. Subtract it from every column.": (
-            lambda w, c: (w * (np.arange(3) != c), center(w))
+            lambda w, c: (w * (np.arange(w.shape[1]) != c), center(w))
         ),
     },
 )
@@ -132,7 +145,8 @@ def pin_and_center(w: Array, c: int) -> tuple[Array, Array]:
     },
 )
 def class_odds_ratio(w: Array, j: int, a: int, b: int) -> Any:
-    """The log odds of a against b are η_a − η_b, and a unit of feature j adds w[j, a] − w[j, b]."""
+    """The log odds of a against b are η_a − η_b, and a unit of feature j adds w[j, a] − w[j, b].
+    For Chinstrap against Adelie, a millimetre of bill gives 2.376 / 0.6176 = 3.85."""
     return np.exp(w[j, a] - w[j, b])
 
 
@@ -219,14 +233,14 @@ def cost_threshold(false_alarm: float, miss: float) -> float:
 
 def _judge_digits(answer: Any, worked: Function) -> None:
     data = datasets.digits()
-    X, test = add_intercept(data.X / 16), np.arange(len(data.y)) % 5 == 0
-    w = numbers(call(answer, worked, X[~test], data.y[~test]))
+    X, fold = add_intercept(data.X / 16), np.arange(len(data.y)) % 5
+    w = numbers(call(answer, worked, X[fold > 1], data.y[fold > 1]))
     if problem := malformed(w, (65, 10)):
         raise Wrong(problem)
-    accuracy = np.mean((X[test] @ w).argmax(axis=1) == data.y[test])
+    accuracy = np.mean((X[fold == 1] @ w).argmax(axis=1) == data.y[fold == 1])
     if accuracy < 0.95:
         raise Wrong(
-            f"These weights get {accuracy:.1%} of the test images right, and the aim is 95%. "
+            f"These weights get {accuracy:.1%} of the validation images right, and the aim is 95%. "
             "Try more epochs or another step, and look at the run with plot_convergence."
         )
 

@@ -37,14 +37,16 @@ def design_matrix(age: Array, sex: Any) -> Array:
     "The rank counts the columns that cannot be built from the others. Can any be built?",
     0,
     {
-        4: "That is the number of columns. What do female and male add up to?",
-        2: "Only one column can go. After it has gone, none of the rest is redundant.",
+        7: "That is the number of columns. What do female and male add up to?",
+        6: "One column can go for sex. What do the three wagon columns add up to?",
+        4: "Each text column loses one level, but the column of ones stays.",
     },
 )
 def one_hot_rank() -> int:
-    """female + male equals the column of ones, so four columns span only three directions."""
+    """The columns of each text feature add up to the ones, so each feature has one to spare."""
     age, male = datasets.donner().X.T
-    return int(np.linalg.matrix_rank(np.column_stack([np.ones(45), age, 1 - male, male])))
+    wagons = np.eye(3)[np.arange(45) % 3]
+    return int(np.linalg.matrix_rank(np.column_stack([np.ones(45), age, 1 - male, male, wagons])))
 
 
 @function(

@@ -21,8 +21,9 @@ class Basis:
     it to those columns, numbered as in X, and `kept` lists the columns that stay.
     """
 
-    def __init__(self, X: Array, l2: float) -> None:
+    def __init__(self, X: Array, l2: float, rounding: Array | float) -> None:
         self.n, d = X.shape
+        self._rounding = 4 * EPS + np.append(0, np.broadcast_to(rounding, d))
         self.centre, self.scale = _centre_and_scale(X, l2)
         rows = int(np.clip(2**17 // (d + 1), 256, 4096))
         room = np.empty(self.n * (d + 1))  # one large allocation is quicker than many small ones
@@ -91,7 +92,7 @@ class Basis:
         """Gram–Schmidt from left to right, passing over each column that adds no direction."""
         length = np.linalg.norm(R, axis=0)
         # A column far from zero was rounded at the size of its values, not of its spread.
-        noise = 4 * EPS * (length + np.sqrt(self.n) * np.abs([0, *self.centre / self.scale]))
+        noise = self._rounding * (length + np.sqrt(self.n) * np.abs([0, *self.centre / self.scale]))
         Q, inverse = np.zeros((2, len(R), len(R)))  # rows of Q are `inverse` times kept columns
         kept: list[int] = []
         for j, column in enumerate(R.T):

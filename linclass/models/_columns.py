@@ -34,8 +34,9 @@ class Column:
         if self.levels:
             raise ValueError(
                 f"{self.title} should be numeric, but holds the text {self._least_numeric()}. "
-                "Convert it to numbers: pandas.read_csv takes na_values=, decimal= and "
-                'thousands=. If these are names of categories, use .astype("category").'
+                "Convert it to numbers. The usual causes are a mark for missing values, a decimal "
+                "comma, a thousands separator and spaces, which read_csv has options for. If "
+                "these are names of categories, give the column a categorical dtype."
             )
         return self.values.astype(float, copy=False)
 
@@ -48,6 +49,8 @@ class Column:
 
     def looks_numeric(self) -> bool:
         """Whether half of the levels, or of the rows, are numbers written as text."""
+        if all(level[0] in "<>" or not _NUMBER.fullmatch(level) for level in self.levels):
+            return False  # "<30" and ">30" are ranges, unless they stand among numbers
         numeric = np.array([bool(_NUMBER.fullmatch(level)) for level in self.levels])
         return bool(max(numeric.mean(), numeric[self.values].mean()) >= 0.5)
 
@@ -66,7 +69,7 @@ def row(i: Any) -> str:
 def spell(value: Any) -> str:
     """A value as the name of a level. Spaces around it do not matter, and 2.0 is 2."""
     if isinstance(value, bytes):
-        value = value.decode()
+        value = value.decode(errors="backslashreplace")
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return unicodedata.normalize("NFC", str(value).strip())
@@ -89,7 +92,8 @@ def read_column(raw: Any, title: str) -> Column:
     declared = str(getattr(raw, "dtype", "")).lower().startswith(("categor", "enum"))
     values = as_array(raw)
     if values.ndim != 1:
-        raise ValueError(f"{title} must hold one value in each row, but has shape {values.shape}.")
+        kind = f"has shape {values.shape}" if values.ndim else f"is a {type(raw).__name__}"
+        raise ValueError(f"{title} must be a sequence of one value for each row, but {kind}.")
     if values.dtype.kind in "biufcmM":
         column = Column(title, complete(values, title), declared=declared)
     else:

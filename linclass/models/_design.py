@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linclass._guards import Array, listing
 from linclass.models._columns import Column, warn_of_odd_levels
@@ -52,6 +53,22 @@ class Design:
         X = self._matrix(table, "this Design")
         return X.copy() if X is table.numbers else X
 
+    def _rounding(self, table: Table) -> Array:
+        """For each column of the training matrix, the precision of a float32 or float16, or 0."""
+        if table.numbers is not None:
+            return np.full(len(self.names), _precision(table.numbers))
+        precisions = [_precision(table.column(j).values) for j in range(len(table.names))]
+        return np.repeat(precisions, [len(v) - 1 if v else 1 for v in self._levels.values()])
+
+    def _terms(self, columns: list[int]) -> list[str]:
+        """Their names. A text column stands for all its levels, which may mean its baseline."""
+        names = [self.names[j] for j in columns]
+        for name, levels in self._levels.items():
+            indicators = {f"{name}={level}" for level in levels[1:]}
+            if len(indicators) > 1 and indicators <= set(names):
+                names = [name, *(other for other in names if other not in indicators)]
+        return names
+
     def _matrix(self, table: Table, owner: str) -> Array:
         """As `matrix`, but an array of floats is handed back uncopied."""
         if self._named and table.named:
@@ -79,6 +96,10 @@ class Design:
                 X[:, start] = table.column(j).numbers()
             start += len(levels) - 1 if levels else 1
         return X
+
+
+def _precision(values: NDArray[Any]) -> float:
+    return float(np.finfo(values.dtype).eps) if values.dtype in (np.float16, np.float32) else 0.0
 
 
 def _plain_numbers(table: Table) -> bool:

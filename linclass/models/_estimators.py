@@ -47,7 +47,8 @@ class _Classifier:
         warn_if_shuffled(X, y)
         design = Design(table)
         matrix = design._matrix(table, type(self).__name__)
-        result = fit(matrix, labels, len(classes), self._binary, float(self.l2), tol, max_iter)
+        settings = self._binary, float(self.l2), tol, max_iter
+        result = fit(matrix, labels, len(classes), *settings, design._rounding(table))
 
         self._design, self._fit, self._rows = design, result, table.rows
         self._problems = _problems(result, design, penalised=self.l2 > 0)
@@ -92,10 +93,13 @@ class _Classifier:
         warn_if_shuffled(X, y)
         known = {spell(c) if isinstance(c, str) else c: c for c in self.classes_.tolist()}
         given = [known.get(spell(c) if isinstance(c, str) else c) for c in classes.tolist()]
-        if all(label is None for label in given):
-            raise ValueError(
-                f"y holds {listing(classes.tolist())}, but the classes are {listing(known)}."
-            )
+        if unknown := [
+            c for c, label in zip(classes.tolist(), given, strict=True) if label is None
+        ]:
+            message = f"y holds {listing(unknown)}, but the model's classes are {listing(known)}."
+            if len(unknown) == len(given):
+                raise ValueError(message)
+            warnings.warn(f"{message} Those rows count as wrong.", stacklevel=2)
         return float(np.mean(np.array(given, dtype=object)[labels] == predicted.astype(object)))
 
     def summary(self, *, level: float = 0.95) -> Summary:
@@ -206,7 +210,7 @@ def _problems(result: Fit, design: Design, penalised: bool) -> list[tuple[type[W
     if result.separation:
         kind = "Complete" if result.separation.complete else "Quasi-complete"
         message = (
-            f"{kind} separation by {listing((names[j] for j in result.separation.columns), 12)}: "
+            f"{kind} separation by {listing(design._terms(result.separation.columns), 12)}: "
             f"{'all' if result.separation.complete else 'some'} rows can be classified with "
             "certainty, so no finite weights fit best, and the size of these weights means "
             "nothing. Add a penalty, such as l2=0.01, or check for a column that gives y away."
@@ -215,7 +219,7 @@ def _problems(result: Fit, design: Design, penalised: bool) -> list[tuple[type[W
     elif not result.converged:
         message = (
             f"The fit did not converge in {result.steps} steps, so the weights are not the best. "
-            "Raise max_iter, or use a larger l2."
+            "Raise max_iter or l2, and look for extreme values, such as 99999999 for missing."
         )
         problems.append((ConvergenceWarning, message))
     return problems

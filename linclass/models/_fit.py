@@ -6,9 +6,17 @@ import numpy as np
 
 from linclass._guards import Array, Labels
 from linclass.models._basis import Basis
-from linclass.models._objectives import Logistic, Objective, Softmax
+from linclass.models._objectives import Logistic, Objective, Point, Softmax
 from linclass.models._separation import Separation, find_separation
-from linclass.models._solvers import Result, from_gram, from_hessian, lbfgs, newton, warm_start
+from linclass.models._solvers import (
+    Result,
+    escapes,
+    from_gram,
+    from_hessian,
+    lbfgs,
+    newton,
+    warm_start,
+)
 
 MOST_NEWTON_WEIGHTS = 3_000
 MOST_COLUMNS = 5_000  # with a penalty, and only if there are as many rows too
@@ -34,8 +42,16 @@ class Fit:
 
 
 def fit(
-    X: Array, y: Labels, k: int, binary: bool, l2: float, tol: float, max_iter: int | None
+    X: Array,
+    y: Labels,
+    k: int,
+    binary: bool,
+    l2: float,
+    tol: float,
+    max_iter: int | None,
+    rounding: Array | float = 0.0,
 ) -> Fit:
+    """`rounding` is the relative error of each column that was stored in fewer than 64 bits."""
     n, d = X.shape
     _require_room(n, d, k, l2)
     if l2 and d > n:
@@ -48,15 +64,19 @@ def fit(
         offset, slopes = small.offset - small.centre @ small.slopes, Q @ small.slopes
         return replace(small, centre=centre, offset=offset, slopes=slopes[order.argsort()])
 
-    basis = Basis(X, l2)
+    basis = Basis(X, l2, rounding)
     objective = (Logistic if binary else Softmax)(basis.blocks, y, k, basis.penalty)
     separation = None
 
-    def separated(w: Array, step: Array) -> bool:
+    def separated(point: Point, step: Array) -> bool:
         nonlocal separation
         kept = [0, *basis.kept + 1]
-        w, step = (basis.unwhiten(np.vstack([0 * a, a]) if binary else a) for a in (w, step))
-        separation = find_separation(basis.standardise(X)[kept].T, y, w[:, kept], step[:, kept])
+
+        def by_class(a: Array) -> Array:
+            return basis.unwhiten(np.vstack([0 * a, a]) if binary else a)[:, kept]
+
+        Z, guesses = basis.standardise(X)[kept].T, map(by_class, escapes(point, step))
+        separation = find_separation(Z, y, by_class(point.w), guesses)
         return separation is not None
 
     w = np.zeros((1 if binary else k, len(basis.penalty)))

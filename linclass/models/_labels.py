@@ -1,6 +1,8 @@
 """Read y: any labels become the numbers 0..k-1."""
 
 import warnings
+from collections.abc import Mapping
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -64,10 +66,11 @@ def require_classes(classes: NDArray[Any], rows: int, binary: bool) -> None:
 
 def warn_if_shuffled(X: Any, y: Any) -> None:
     """pandas pairs rows by index, and we by position. Say so where the two would differ."""
-    if hasattr(X, "iloc") and hasattr(y, "iloc") and not X.index.equals(y.index):  # noqa: SIM102
-        if X.index.isin(y.index).all():
-            message = (
-                "X and y have the same index in a different order, and rows are paired by "
-                "position. To pair them by index, pass y.loc[X.index]."
-            )
-            warnings.warn(message, stacklevel=3)
+    parts = [*(X.values() if isinstance(X, Mapping) else [X]), y]
+    indexes = [part.index for part in parts if hasattr(part, "iloc")]
+    if any(not a.equals(b) and a.isin(b).all() for a, b in pairwise(indexes)):
+        message = (
+            "X and y, or two columns, have the same index in a different order, and rows are "
+            "paired by position. To pair them by index, put them in one frame first."
+        )
+        warnings.warn(message, stacklevel=3)

@@ -6,6 +6,7 @@ the loss then falls for ever along it. By Stiemke's lemma there is no such direc
 the rows sum to zero with weights λ that are all positive. So we minimise |Σ λᵢaᵢ| over λ ≥ 1.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,20 +25,29 @@ class Separation:
     columns: list[int]  # of Z, without the column of ones
 
 
-def find_separation(Z: Array, y: Labels, w: Array, step: Array) -> Separation | None:
-    """Z is (n, p) and standardised. w and Newton's next step are (k, p), one row for each class."""
+def find_separation(Z: Array, y: Labels, w: Array, guesses: Iterable[Array]) -> Separation | None:
+    """Z is (n, p) and standardised. The fitted w is (k, p), with one row for each class.
+
+    If the problem is too large for the exact test, we try the directions in `guesses` instead.
+    """
     k, p = w.shape
     complete = bool((_margins(Z, y, w) > 1e-6).all())
     search = _Search(Z, y, k)
-    if complete:
-        direction: Array | None = w[:-1] - w[-1]
-    elif search.within_limits(p):
+    if search.within_limits(p) and not complete:
         direction = search.direction(list(range(1, p)))[0]
-    else:
-        # Too large for the exact test. But under separation Newton's step is itself the direction.
-        gains = _margins(Z, y, step) / np.linalg.norm(Z, axis=1, keepdims=True)
-        direction = step[:-1] - step[-1] if gains.min() > -1e-6 * gains.max() else None
-    return None if direction is None else Separation(complete, search.culprits(direction))
+        return None if direction is None else Separation(False, search.culprits(direction, []))
+    for guess in [w] if complete else guesses:
+        gains = _margins(Z, y, guess) / np.linalg.norm(Z, axis=1, keepdims=True)
+        if gains.min() > -1e-6 * gains.max():
+            direction = guess[:-1] - guess[-1]
+            return Separation(complete, search.culprits(direction, _suspects(direction, 1e-4)))
+    return None
+
+
+def _suspects(direction: Array, least: float) -> list[int]:
+    """The columns that a direction uses, the most used first."""
+    size = np.abs(direction[:, 1:]).max(axis=0)
+    return [int(j) + 1 for j in np.argsort(-size) if size[j] > least * size.max()]
 
 
 def _margins(Z: Array, y: Labels, w: Array) -> Array:
@@ -82,20 +92,22 @@ class _Search:
             return None, Q @ residual
         return (whitener @ residual).reshape(self.k - 1, -1), Q @ residual
 
-    def culprits(self, direction: Array | None) -> list[int]:
-        """Find a few columns that separate, set aside the pairs that they settle, and repeat."""
+    def culprits(self, direction: Array | None, otherwise: list[int]) -> list[int]:
+        """Find a few columns that separate, set aside the pairs that they settle, and repeat.
+
+        If that is too much work to finish, the columns `otherwise` are named as well.
+        """
         everything, named = list(range(1, self.Z.shape[1])), set()
         while direction is not None:
-            size = np.abs(direction[:, 1:]).max(axis=0)
-            suspects = [int(j) + 1 for j in np.argsort(-size) if size[j] > 1e-6 * size.max()]
-            columns, margins = self._fewest(suspects)
+            columns, margins = self._fewest(_suspects(direction, 1e-6))
             named.update(columns)
-            if margins is None:
-                break
-            tied = margins < 1e-7 * margins.max()
-            self.rows, self.rivals = self.rows[tied], self.rivals[tied]
-            if not tied.any() or not self.affordable(everything):
-                break
+            if margins is not None:
+                tied = margins < 1e-7 * margins.max()
+                self.rows, self.rivals = self.rows[tied], self.rivals[tied]
+                if not tied.any():
+                    break
+            if margins is None or not self.affordable(everything):
+                return [j - 1 for j in dict.fromkeys([*otherwise, *sorted(named)])]
             direction = self.direction(everything)[0]
         return sorted(j - 1 for j in named)
 

@@ -1,7 +1,7 @@
 """Two minimisers: Newton where a Hessian is affordable, and L-BFGS where it is not."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -42,7 +42,7 @@ def _rough_fit(objective: Objective, w: Array) -> Point:
         w = _rough_fit(objective.thinned(), w).w
     point = objective(w, hessian=True)
     for _ in range(15):
-        step, promise = _newton_step(point)
+        step, promise, _ = _newton_step(point)
         if promise < 1 / len(objective.y):
             break
         point = _line_search(objective, point, step) or point
@@ -54,31 +54,32 @@ def newton(
     w: Array,
     tol: float,
     max_iter: int,
-    hopeless: Callable[[Array, Array], bool] | None = None,
+    hopeless: Callable[[Point, Array], bool] | None = None,
 ) -> Result:
     """Stop after a step that promises less than `tol` and moves no score by more than √tol.
 
     The second test matters for a weight that rests on a few rows, and so hardly changes the mean
-    loss. If the loss has settled but overlap is not proved, `hopeless(w, step)` is asked, once,
-    whether the classes are separated.
+    loss. If the loss has settled but overlap is not proved, `hopeless(point, step)` is asked, once,
+    whether the classes are separated. A singular Hessian hides a direction, and so proves nothing.
     """
     point, last_move = objective(w, hessian=True), np.inf
     for steps in range(1, max_iter + 1):
-        step, promise = _newton_step(point)
+        step, promise, singular = _newton_step(point)
         if promise < max(tol, 1e-20):
             outright, move = objective.movement(point.w, step)
             if hopeless and not _proves_overlap(point.hessian, outright):
-                if hopeless(point.w, step):
+                if hopeless(point, step):
                     return Result(point.w, steps, False)
                 hopeless = None
             if move < np.sqrt(tol) or last_move <= move < 1e-6:  # or only rounding is left
-                return Result(point.w + step, steps, True, point if outright < 4e-9 else None)
+                unmoved = point if outright < 4e-9 else None
+                return Result(point.w + step, steps, not singular, unmoved)
             last_move = move
         if (better := _line_search(objective, point, step)) is None:
             break
         point = better
     if hopeless:
-        hopeless(point.w, step)
+        hopeless(point, step)
     return Result(point.w, steps, False)
 
 
@@ -135,11 +136,22 @@ def _invert(H: Array) -> Array:
     return inverse
 
 
-def _newton_step(point: Point) -> tuple[Array, float]:
-    """The step, which leaves the last class of a softmax alone, and the fall that it promises."""
+def _newton_step(point: Point) -> tuple[Array, float, bool]:
+    """The step, the fall that it promises, and whether H is singular. The last class stays put."""
     step, free = np.zeros_like(point.w), len(point.hessian)
-    step.flat[:free] = -_solve(point.hessian, point.gradient.ravel()[:free])
-    return step, -float(np.vdot(point.gradient, step)) / 2
+    step.flat[:free], unbent = _solve(point.hessian, -point.gradient.ravel()[:free])
+    return step, -float(np.vdot(point.gradient, step)) / 2, unbent.size > 0
+
+
+def escapes(point: Point, step: Array) -> Iterator[Array]:
+    """Directions in which a fit may be running away: its step, and its part that H finds flat."""
+    yield step
+    curvature, axes = np.linalg.eigh(point.hessian)
+    pinned = point.w if len(point.w) == 1 else point.w - point.w[-1]
+    for threshold in (1e-9, 1e-7, 1e-5):
+        flat, direction = axes[:, curvature < threshold], np.zeros_like(step)
+        direction.flat[: len(axes)] = flat @ (pinned.ravel()[: len(axes)] @ flat)
+        yield direction
 
 
 def _line_search(objective: Measure, point: Point, step: Array) -> Point | None:

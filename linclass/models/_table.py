@@ -1,6 +1,6 @@
 """Take any kind of table apart into columns, without importing pandas or polars."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Any
@@ -57,15 +57,21 @@ def read_table(X: Any) -> Table:
         return _from_columns(X.columns, X.get_columns())
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _from_columns(list(X.dtype.names), [X[name] for name in X.dtype.names])
-    if isinstance(X, list) and X and all(isinstance(row, Mapping) for row in X):
-        names = list({name: None for row in X for name in row})
-        return _from_columns(names, [[row.get(name) for row in X] for name in names])
+    if isinstance(X, list) and X and all(hasattr(row, "keys") for row in X):  # dicts, or Series
+        records = [dict(row) for row in X]
+        names = list({name: None for row in records for name in row})
+        return _from_columns(names, [[row.get(name) for row in records] for name in names])
+    if not hasattr(X, "__len__") and not hasattr(X, "__array__"):
+        raise ValueError(f"X must be a table, not a {type(X).__name__}. Collect its rows first.")
     return _from_rows(as_array(X))
 
 
 def _from_columns(names: list[Any], columns: list[Any]) -> Table:
     """A lone value, as in {"age": [20, 40], "sex": "male"}, stands for a whole column."""
+    if not columns:
+        raise ValueError("X has no columns. If it came from a file, check the separator (sep=).")
     names = [str(name).strip() for name in names]
+    columns = [list(c) if isinstance(c, Iterator) else c for c in columns]
     lone = [isinstance(c, str) or not hasattr(c, "__len__") for c in columns]
     lengths = {name: len(c) for name, c, one in zip(names, columns, lone, strict=True) if not one}
     first, rows = next(iter(lengths.items()), ("", 1))

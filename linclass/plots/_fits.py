@@ -7,7 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from linclass._guards import Array, Function, finite, labels, outcomes, predictor, returned
+from linclass._diagnose import malformed
+from linclass._guards import Array, Function, finite, floats, labels, outcomes, predictor
 from linclass.glm import BERNOULLI, Family
 from linclass.gradcheck import finite_difference
 from linclass.plots._style import OURS, axes, colour, legend, marker, plain, taken
@@ -58,7 +59,8 @@ def plot_fit(
         label = None if label is None else plain(label)
         ax.plot(grid, family.mean(rows @ w), color=colour(i), label=label, gid=OURS)
         ax.scatter(x, y, s=30, marker=marker(i), facecolors="none", edgecolors=colour(i), alpha=0.7)
-        ax.set_ylabel("P(y = 1)" if family is BERNOULLI else "mean of y")
+        event = "y = 1" if class_names is None else _names(class_names, 2, "class_names")[1]
+        ax.set_ylabel(f"P({event})" if family is BERNOULLI else "mean of y")
     ax.set_xlabel(f"X[:, {feature}]")
     return legend(ax)
 
@@ -110,7 +112,9 @@ def plot_difference_error(
     """
     w = finite(w, "w")
     value = finite(f(w.copy(), *args), "What f returns")
-    exact = returned(gradient(w.copy(), *args), value.shape + w.shape, "gradient")
+    exact = floats(gradient(w.copy(), *args), "What the gradient returns")
+    if problem := malformed(exact, value.shape + w.shape):
+        raise ValueError(f"The gradient cannot be drawn. {problem}")
 
     def forward(h: float) -> Array:
         moved = [f(w + h * np.eye(1, w.size, j).reshape(w.shape), *args) for j in range(w.size)]
@@ -124,6 +128,8 @@ def plot_difference_error(
         }
     for i, (name, slopes) in enumerate(estimates.items()):
         errors = [np.abs(slope - exact).max() or np.nan for slope in slopes]
+        if not np.isfinite(errors).any():
+            errors = [1e-17] * len(steps)  # exact at every step, which a log axis cannot show
         ax.plot(steps, errors, marker=marker(i), markersize=3, color=colour(i), label=name)
     ax.set(xscale="log", yscale="log", xlabel="step h", ylabel="largest error in the gradient")
     return legend(ax)

@@ -50,6 +50,8 @@ def minimum(loss: Function, start: Array, X: Array, y: Any) -> Minimum | None:
     with np.errstate(all="ignore"):
         a = np.zeros((len(T), start.size // len(T)))
         result = lbfgs(point, a, lambda g: g, 1e-16 * max(1, abs(value(a))), 300)
+        if value(result.w) < -1e6 * (1 + abs(value(a))):
+            raise ValueError("This loss falls without end. Is it a log-likelihood? Negate it.")
         if not result.converged:
             return None
         a, unique = result.w, False

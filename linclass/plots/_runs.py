@@ -110,7 +110,7 @@ def plot_convergence(
     floor = seen if found is None else min(found.loss, seen)
     rounding = 1e-16 * max(1, abs(floor))
 
-    ax = axes(ax)
+    ax, anything = axes(ax), False
     for i, (label, group) in enumerate(groups, start=taken(ax)):
         epochs = [run.epochs[_thin(run, 200)] for run in group]
         grid = max(epochs, key=lambda times: times[-1])[1:]
@@ -119,14 +119,19 @@ def plot_convergence(
             np.interp(grid, times, curves[run] - floor, right=np.nan)
             for times, run in zip(epochs, group, strict=True)
         ]
-        excess = np.ma.masked_invalid(lines)
-        drawn = ~np.ma.getmaskarray(excess).all(axis=0)
-        values = np.clip(excess[:, drawn].filled(np.nan), rounding, 1e100)  # what an axis can show
+        excess = np.maximum(lines, rounding)
+        # Leave out what no axis can show, and the lowest loss seen, which is zero by definition.
+        excess[(excess > 1e100) | ((excess == rounding) & (found is None))] = np.nan
+        drawn = np.isfinite(excess).any(axis=0)
+        values, anything = excess[:, drawn], anything or bool(drawn.any())
         low, median, high = np.nanpercentile(values, [10, 50, 90], axis=0).reshape(3, -1)
         if len(group) > 1:
             ax.fill_between(grid[drawn], low, high, color=colour(i), alpha=0.2, lw=0)
             label = label or f"median of {len(group)} runs"
-        ax.plot(grid[drawn], median, color=colour(i), label=label, gid=OURS)
+        style = "o" if len(median) == 1 else "-"
+        ax.plot(grid[drawn], median, style, color=colour(i), label=label, gid=OURS)
+    if not anything:
+        raise ValueError("There is nothing to draw: no run recorded a step with a finite loss.")
     ylabel = "loss − lowest loss seen" if found is None else "excess loss"
     ax.set(xscale="log", yscale="log", xlabel="epochs", ylabel=ylabel)
     return legend(ax)
