@@ -98,7 +98,8 @@ def fitting(data, penalised=False, solvers=("newton-cholesky", "newton-cg", "lbf
             spent, excess = time.perf_counter() - start, objective(w) - ours
             print(f"  {name}, tol {tol:.0e}: {spent:.3g} s, excess {excess:.0e}", file=sys.stderr)
             assert excess > -ACCURACY, "linclass missed the optimum"
-            if spent > min(1.5 * quickest + 0.01, quickest + 10):  # tighter would be slower still
+            # Give up on a peer that is already slower, or that is nowhere near in half the time.
+            if spent > 0.01 + quickest * (0.5 if excess > 1e-4 else 1.5):
                 break
             if excess < ACCURACY:
                 jobs[name], quickest = partial(fit, X, y, l2, tol), min(quickest, spent)
@@ -127,7 +128,7 @@ def growth(n, d, k, l2):
     return f"time {times[10 * n] / times[n]:.1f}×, memory {peaks[1] / peaks[0]:.1f}× | |"
 
 
-def stochastic(recorded):
+def stochastic(recorded, repeat_classes=False):
     data = datasets.simulate(1000, rng=0)
     X, y, epochs = add_intercept(data.X), data.y, 2 if recorded else 100
     settings = {"loss": "log_loss", "penalty": None, "learning_rate": "constant", "eta0": 0.1}
@@ -135,7 +136,8 @@ def stochastic(recorded):
     def row_by_row():
         model, path = linear_model.SGDClassifier(**settings), []
         for i in np.tile(np.arange(len(y)), epochs):
-            model.partial_fit(data.X[i : i + 1], y[i : i + 1], classes=None if path else [0, 1])
+            classes = [0, 1] if repeat_classes or not path else None
+            model.partial_fit(data.X[i : i + 1], y[i : i + 1], classes=classes)
             path.append((model.intercept_.copy(), model.coef_.copy()))
 
     def compiled():
@@ -175,6 +177,7 @@ JOBS = {
         fitting, partial(problem, 200, 5000, 2), True, ("newton-cg", "lbfgs")
     ),
     "SGD, 2,000 single rows, every step recorded": partial(stochastic, True),
+    "SGD, the same, passing `classes` at each call": partial(stochastic, True, True),
     "Import": importing,
     "Growth: logistic, 1 to 10 million rows × 20": partial(growth, 1_000_000, 20, 2, 0),
     "Growth: softmax, 50,000 to 500,000 rows × 50": partial(growth, 50_000, 50, 10, 1),

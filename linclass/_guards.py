@@ -141,9 +141,9 @@ def binary_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Arr
         and type(y) is _ARRAY
         and w.dtype is X.dtype is _FLOAT
         and (y.dtype is _INTEGER or y.dtype is _FLOAT)
-        and X.shape == y.shape + w.shape
         and w.ndim == y.ndim == 1
-        and 0 < len(y) < 200
+        and X.shape == (n := len(y), len(w))
+        and 0 < n < 200
         and _ZERO_ONE.issuperset(y.tolist())
     ):
         return w, X, y.astype(_FLOAT)
