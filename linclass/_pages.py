@@ -28,7 +28,7 @@ def write_pages(notebooks: list[Path], pages: Path) -> int:
                 raise ValueError(f"{page} was not written by linclass, so it is kept.")
             page.write_text(_render(notebook) + _MARK, encoding="utf-8")
             print(f"wrote {page} ({time.perf_counter() - start:.0f} s)", flush=True)
-        except (CellExecutionError, nbformat.ValidationError, ValueError) as error:
+        except (CellExecutionError, nbformat.ValidationError, RuntimeError, ValueError) as error:
             print("failed", flush=True)
             print(f"{notebook}: {error}", file=sys.stderr)
             status = 1
@@ -38,6 +38,7 @@ def write_pages(notebooks: list[Path], pages: Path) -> int:
 def _render(path: Path) -> str:
     notebook = nbformat.read(path, as_version=4)
     runner = ExecutePreprocessor(kernel_name="python3", timeout=None, coalesce_streams=True)
+    runner.extra_arguments = ["--log-level=ERROR"]  # keeps the kernel's notices out of the progress
     runner.preprocess(notebook, {"metadata": {"path": path.parent}})
     for cell in notebook.cells:
         if cell.cell_type == "markdown":

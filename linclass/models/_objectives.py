@@ -66,12 +66,11 @@ class Logistic(Objective):
     def _add_block(self, w: Array, Z: Array, y: Labels, g: Array, H: Array) -> float:
         sign = 1.0 - 2.0 * y
         error = sign * (w[0] @ Z)  # the score of the wrong class
-        root = np.exp(-0.5 * np.abs(error))
-        odds = root * root  # of the less likely class
-        likelier = 1 / (1 + odds)
-        g[0] += Z @ (np.maximum(odds, error > 0) * likelier * sign)
+        odds = np.exp(-np.abs(error))  # of the less likely class
+        total = 1 + odds
+        g[0] += Z @ (np.maximum(odds, error > 0) / total * sign)
         if H.size:
-            A = Z * (root * likelier)
+            A = Z * (np.sqrt(odds) / total)
             H += A @ A.T
         return float(np.log1p(odds).sum() + np.maximum(error, 0).sum())
 

@@ -29,7 +29,7 @@ def warm_start(objective: Objective, w: Array) -> Array:
     if not _many_rows(objective, w):
         return w
     rough = _rough_fit(objective.thinned(), w)
-    return lbfgs(objective, rough.w, from_hessian(rough), 1e-20, 12, patience=1).w
+    return lbfgs(objective, rough.w, from_hessian(rough), 1e-17, 12, patience=1).w
 
 
 def _many_rows(objective: Objective, w: Array) -> bool:
@@ -101,7 +101,9 @@ def lbfgs(
         for s, change, curvature in history:
             step += (shares.pop() - np.vdot(change, step) / curvature) * s
         calm = calm + 1 if -np.vdot(point.gradient, step) / 2 < tol else 0
-        if calm == patience or (better := _line_search(objective, point, step)) is None:
+        if calm == patience:
+            return Result(point.w + step, steps, True)
+        if (better := _line_search(objective, point, step)) is None:
             return Result(point.w, steps, calm > 0)
         s, change = better.w - point.w, better.gradient - point.gradient
         if (curvature := float(np.vdot(s, change))) > 0:
