@@ -75,8 +75,8 @@ def multiclass_gradient(w: Array, X: Array, y: Array) -> Array:
 
 
 @function(
-    "Which two columns of softmax weights have w as their difference? Many pairs do. Then ask which "
-    "column of the gradient belongs to w.",
+    "Which two columns of softmax weights have w as their difference? Many pairs do. Then ask "
+    "which column of the gradient belongs to w.",
     problems,
     {
         "That has a column for each class. Return the one that belongs to w.": (
