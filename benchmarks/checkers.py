@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import check_grad
 
 from linclass.gradcheck import check_gradient, finite_difference
-from tests.gradient_corpus import bugs, correct, gradient, guarded_loss, problem, under_a_guard
+from tests.gradcheck.corpus import bugs, correct, gradient, guarded_loss, problem, under_a_guard
 
 SEEDS = range(100, 120)  # the tests use others
 

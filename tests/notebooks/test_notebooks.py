@@ -10,7 +10,7 @@ import nbformat
 from linclass.exercises import solution
 from linclass.exercises._derivation import DerivationJudge
 from linclass.exercises._kinds import EXERCISES
-from tests.course.running import PATHS, Session, every_notebook, exercises, has_tag, read, shown
+from tests.notebooks.running import PATHS, Session, every_notebook, exercises, has_tag, read, shown
 
 
 def steady(text):

@@ -8,8 +8,8 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_output
 
-RELEASED = Path(__file__).parent / "released/e995422"
-SHIPPED = Path(__file__).parents[1] / "notebooks"
+RELEASED = Path(__file__).parents[1] / "released/e995422"
+SHIPPED = Path(__file__).parents[2] / "notebooks"
 NAMES = sorted(path.name for path in SHIPPED.glob("*.ipynb"))
 FIRST, FOURTH = NAMES[0], NAMES[3]
 

@@ -32,7 +32,7 @@ from linclass.softmax import center, softmax, softmax_gradient, softmax_hessian,
 from linclass.testing import binary_problems, softmax_problems
 from tests.peers import scikit_learn_logistic
 
-FIELD_CASES = json.loads((Path(__file__).parent / "data/field_cases.json").read_text())
+FIELD_CASES = json.loads((Path(__file__).parents[1] / "data/field_cases.json").read_text())
 HOURS = np.array([1, 2, 2, 3, 4, 4, 5, 6, 6, 7, 8, 9.0])
 PASSED = np.array([0, 0, 1, 0, 0, 1, 0, 1, 1, 0, 1, 1])
 BEST = np.array([-2.030728725050566, 0.4298896908997816])

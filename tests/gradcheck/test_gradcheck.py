@@ -10,7 +10,7 @@ from linclass import datasets
 from linclass.glm import add_intercept
 from linclass.gradcheck import check_gradient, check_steps, finite_difference
 from linclass.testing import assert_gradient, binary_problems, softmax_problems
-from tests import gradient_corpus as corpus
+from tests.gradcheck import corpus
 
 SEEDS = [0, 1]
 BUGS = {(name, seed): bug for seed in SEEDS for name, bug in corpus.bugs(seed).items()}

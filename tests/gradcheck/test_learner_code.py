@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 
 from linclass.gradcheck import check_gradient, finite_difference
 from linclass.testing import assert_gradient, binary_problems
-from tests import gradient_corpus as corpus
-from tests import learner_code as code
+from tests.gradcheck import corpus
+from tests.gradcheck import learner_code as code
 
 CASES = code.cases(0)
 THETA, X, Y = corpus.problem(np.random.default_rng(0), n=12, p=3)

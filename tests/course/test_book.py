@@ -13,8 +13,8 @@ from linclass._course.edition import edition
 from linclass._course.pages import write_pages
 from linclass._course.stamps import read_copy
 from linclass.exercises import solution
-from tests.course_folders import FIRST, SHIPPED, answer, code, editing, note, released_folder, stub
-from tests.test_browser import chromium, give_the_user_another_python3
+from tests.course.folders import FIRST, SHIPPED, answer, code, editing, note, released_folder, stub
+from tests.course.test_browser import chromium, give_the_user_another_python3
 
 
 @pytest.fixture(params=["released", "current"])

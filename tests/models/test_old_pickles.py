@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from linclass import compare
 
-RELEASE = Path(__file__).parent / "released/e995422"
+RELEASE = Path(__file__).parents[1] / "released/e995422"
 RESULTS = json.loads((RELEASE / "results.json").read_text(encoding="utf-8"))
 
 

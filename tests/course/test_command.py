@@ -10,7 +10,7 @@ import pytest
 from linclass import __version__
 from linclass.__main__ import main
 from linclass._course.progress import left_off
-from tests.course_folders import (
+from tests.course.folders import (
     FIRST,
     FOURTH,
     NAMES,
@@ -219,7 +219,7 @@ def test_a_released_folder_opens_where_it_has_work(tmp_path):
 
 def test_the_citation_and_the_checks_follow_the_readme():
     def text(name):
-        return (Path(__file__).parents[1] / name).read_text(encoding="utf-8")
+        return (Path(__file__).parents[2] / name).read_text(encoding="utf-8")
 
     [command] = re.findall(r"^.*--group test pytest$", text("README.md"), re.MULTILINE)
     on_windows = command.replace("python3", "py").replace(".venv/bin/", ".venv\\Scripts\\")

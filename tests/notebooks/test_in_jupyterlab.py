@@ -3,8 +3,8 @@
 import nbformat
 import pytest
 
-from tests.course.running import PATHS, read
-from tests.test_browser import chromium, linclass
+from tests.course.test_browser import chromium, linclass
+from tests.notebooks.running import PATHS, read
 
 pytestmark = pytest.mark.browser
 

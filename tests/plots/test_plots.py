@@ -13,7 +13,7 @@ from linclass.gradients import cross_entropy_gradient, squared_error_gradient
 from linclass.losses import cross_entropy, log_likelihood, squared_error
 from linclass.sgd import sgd
 from linclass.trajectory import Trajectory
-from tests.gradient_corpus import naive_loss, ridge
+from tests.gradcheck.corpus import naive_loss, ridge
 
 DATA = datasets.simulate(rng=0)
 X, Y = add_intercept(DATA.X), DATA.y

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from linclass.derivations import derive
-from tests.course.running import PATHS, Session, every_notebook, read
-from tests.course.slips import KINDS, planted
+from tests.notebooks.running import PATHS, Session, every_notebook, read
+from tests.notebooks.slips import KINDS, planted
 
 pytestmark = pytest.mark.thorough
 

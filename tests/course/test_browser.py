@@ -16,7 +16,7 @@ from urllib.request import url2pathname, urlopen
 import pytest
 
 from linclass.__main__ import main
-from tests.course_folders import FIRST, FOURTH, answer, editing
+from tests.course.folders import FIRST, FOURTH, answer, editing
 
 pytestmark = pytest.mark.browser
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"]

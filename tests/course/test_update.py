@@ -11,7 +11,7 @@ import pytest
 from linclass.__main__ import main
 from linclass._course import stamps
 from linclass._course.progress import left_off
-from tests.course_folders import (
+from tests.course.folders import (
     FIRST,
     FOURTH,
     NAMES,
