@@ -1,4 +1,4 @@
-"""The five tables of the course, and a simulation. `datasets/README.md` credits the sources."""
+"""The six tables of the course, and a simulation. `datasets/README.md` credits the sources."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from linclass._support.files import folder
 from linclass._support.guards import Array, Labels, count, finite, weights
 from linclass.glm import BERNOULLI, add_intercept, sigmoid
 
-__all__ = ["Dataset", "digits", "donner", "orings", "penguins", "simulate", "spam"]
+__all__ = ["Dataset", "admissions", "digits", "donner", "orings", "penguins", "simulate", "spam"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +107,26 @@ def orings() -> Dataset:
     columns = _read("orings")
     y, trials = columns.pop("damaged").astype(np.intp), columns.pop("rings").astype(np.intp)
     return replace(_numeric(columns, y, ("intact", "damaged")), trials=trials)
+
+
+def admissions() -> Dataset:
+    """Graduate admissions to six departments at Berkeley in 1973: 12 rows of counts.
+
+    There is one row for each department and sex. `trials` counts those who applied, and y those
+    who were admitted. X is (12, 6): a 0/1 column for each of the departments B to F, and for male.
+
+    >>> from linclass import LogisticRegression
+    >>> berkeley = admissions()
+    >>> model = LogisticRegression().fit(berkeley.table, berkeley.y, trials=berkeley.trials)
+    >>> model.term_names_[-1], model.summary().odds_ratio[-1].round(3).item()
+    ('sex=male', 0.905)
+    """
+    columns = _read("admissions")
+    y, trials = columns.pop("admitted").astype(np.intp), columns.pop("applied").astype(np.intp)
+    features = {f"department_{name}": columns["department"] == name for name in "BCDEF"}
+    features["male"] = columns["sex"] == "male"
+    X = np.column_stack(list(features.values())).astype(float)
+    return Dataset(X, y, tuple(features), ("rejected", "admitted"), columns, trials)
 
 
 def simulate(n: int = 100, w: ArrayLike = (0.5, 2.5), *, rng: Any = None) -> Dataset:
