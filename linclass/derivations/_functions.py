@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from linclass.derivations._parse import BadText
+from linclass._support.expressions import BadText
 from linclass.glm import sigmoid
 from linclass.softmax import softmax
 
@@ -17,9 +17,17 @@ MOST_TERMS = 10_000  # of a sum, counting those of the sums around it
 _Outcomes = Iterable[tuple[Any, Any]]  # values and their probabilities
 
 
+class Undefined(BadText):
+    """A function refused its arguments, which at most points only means "no value here"."""
+
+
+class Misfit(BadText):
+    """Shapes that do not fit each other, or an index that does not fit a shape."""
+
+
 def _outer(a: Any, b: Any) -> Any:
     if np.ndim(a) != 1 or np.ndim(b) != 1:
-        raise BadText(f"outer needs two vectors, not the shapes {np.shape(a)} and {np.shape(b)}.")
+        raise Misfit(f"outer needs two vectors, not the shapes {np.shape(a)} and {np.shape(b)}.")
     return np.outer(a, b)
 
 
@@ -40,8 +48,13 @@ def _unary(f: Callable[[Any], Any]) -> Callable[[Any], Any]:
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: _unary(getattr(np, name)) for name in ("exp", "log", "sqrt", "abs", "diag", "trace")},
-    **{name: _unary(getattr(np, name)) for name in ("sin", "cos", "tanh")},
+    **{name: _unary(getattr(np, name)) for name in ("sin", "cos", "sinh", "cosh", "tanh")},
+    **{name: _unary(getattr(np, name)) for name in ("log2", "sign")},
     **{name: _unary(getattr(np.linalg, name)) for name in ("norm", "inv", "det")},
+    "ln": _unary(np.log),
+    "logit": _unary(lambda p: np.log(p) - np.log1p(-p)),
+    "softplus": _unary(lambda z: np.logaddexp(0, z)),
+    "logsumexp": _unary(lambda z: np.logaddexp.reduce(z, axis=-1)),
     "sigmoid": sigmoid,
     "softmax": softmax,
     "factorial": _unary(np.vectorize(_factorial, otypes=[float])),

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import ast
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
+from linclass._support.chains import Chain, Declaration, Definition, Line
+from linclass._support.expressions import blaming, expression, split
 from linclass.derivations._functions import DISTRIBUTIONS
-from linclass.derivations._parse import Chain, Definition, Line, blaming, expression, split
-from linclass.derivations._symbols import symbol, text, width
+from linclass.derivations._sets import SETS
+from linclass.derivations._symbols import is_symbol, symbol, text, width
 from linclass.derivations._typeset import Typesetter, bracketed
 
 _PAGE = 47.0  # ems: what JupyterLab leaves for output in a window 1280 pixels wide
@@ -30,53 +34,82 @@ class Page:
     dimensions: dict[ast.AST, int]
     functions: set[str]
 
-    def text(self, failing: int | None = None) -> str:
-        statements: list[Definition | Line] = [*self.chain.definitions.values(), *self.chain.lines]
-        column = max(
-            (len(s.source) for s in statements if s.reason and len(s.source) < 60), default=0
-        )
+    def text(self, wrong: Sequence[Line] = ()) -> str:
+        marked = {line.number for line in wrong}
+        written = {(s.source, getattr(s, "number", 0)): s.reason for s in self.chain.statements}
+        beside = [len(source) for (source, _), reason in written.items() if reason]
+        column = max((length for length in beside if length < 60), default=0)
         rows = []
-        for s in statements:
-            margin = f"{s.number}{' >>' * (s.number == failing)}" if isinstance(s, Line) else ""
+        for (source, number), reason in written.items():
+            margin = f"{number} >>" if number in marked else str(number or "")
             rows.append(
-                f"{margin:4} {s.source:{column}}{f'  # {s.reason}' * bool(s.reason)}".rstrip()
+                f"{margin:4} {source:{column}}  # {reason}" if reason else f"{margin:4} {source}"
             )
         return "\n".join(rows)
 
-    def latex(self, numbered: bool = False, failing: int | None = None) -> str:
+    def ties(self) -> list[Definition]:
+        """The definitions that name Python code, which belongs in the note and not in the chain."""
+        code = {name for name in self.functions if not is_symbol(name)}
+        return [
+            definition
+            for definition in self.chain.definitions.values()
+            if not _is_random(definition)
+            and any(isinstance(n, ast.Name) and n.id in code for n in ast.walk(definition.body))
+        ]
+
+    def head(self, definition: Definition) -> str:
+        return _head(Typesetter(self.chain, self.dimensions, self.functions), definition)
+
+    def latex(self, numbered: bool = False, wrong: Sequence[Line] = ()) -> str:
         typeset = Typesetter(self.chain, self.dimensions, self.functions)
         lines = self.chain.lines
-        page = _PAGE - 3.5 * numbered - 3 * any(line.implied for line in lines)
-        definitions, rows = self._typeset(typeset, page, numbered, failing)
+        page = _PAGE - (3.5 if numbered else 0) - (3 if any(line.implied for line in lines) else 0)
+        heading, rows = self._typeset(typeset, page, numbered, wrong)
         if any(r"\exp" in row.right for row in rows):
             typeset.prefer_exp()
-            definitions, rows = self._typeset(typeset, page, numbered, failing)
+            heading, rows = self._typeset(typeset, page, numbered, wrong)
         if not lines[0].relation and lines[1].left is None:
             start, after = rows[0], max(width(row.right) for row in rows[1:])
             reasons = min(18, max(width(" ".join(row.reason)) for row in rows))
-            alone = numbered or start.reason or rows[1].right.startswith(r"\qquad")
+            alone = (
+                numbered
+                or start.reason
+                or lines[0].conditions
+                or rows[1].right.startswith(r"\qquad")
+            )
             if not alone and width(start.right) + after + reasons + 2 < page:
                 rows.remove(start)
                 rows[0].left = start.right
             else:
                 start.right = rf"\mathrel{{\phantom{{=}}}} {start.right}"
         body = _aligned(_with_reasons(rows, page))
-        if not definitions:
+        if not heading:
             return body
-        heading = _BREAK.join(f"& {row}" for row in _filled(definitions, r", \qquad ", _PAGE))
-        return _aligned([f"{heading} \\\\[10pt]\n& {body}"])
+        return _aligned([_BREAK.join(f"& {row}" for row in heading) + f" \\\\[10pt]\n& {body}"])
 
     def _typeset(
-        self, typeset: Typesetter, page: float, numbered: bool, failing: int | None
+        self, typeset: Typesetter, page: float, numbered: bool, wrong: Sequence[Line]
     ) -> tuple[list[str], list[_Row]]:
-        definitions, rows = [], []
+        """The rows that stand above the chain, and those of the chain."""
+        declarations, definitions, rows, ties = [], [], [], self.ties()
+        for _, group in groupby(self.chain.declarations.values(), lambda d: d.source):
+            together = list(group)
+            with blaming(together[0].title):
+                declarations.append(_declaration(typeset, together))
+        if declarations:
+            declarations[0] = rf"\text{{for }} {declarations[0]}"
         for definition in self.chain.definitions.values():
-            with blaming(definition.title):
-                definitions.append(_definition(typeset, definition))
-        for line in self.chain.lines:
-            with blaming(line.title):
-                rows += _rows(typeset, line, page, numbered, failing)
-        return definitions, rows
+            if definition not in ties:
+                with blaming(definition.title):
+                    definitions.append(_definition(typeset, definition))
+        for _, steps in groupby(self.chain.lines, lambda line: line.number):
+            line = list(steps)
+            with blaming(line[0].title):
+                rows += _rows(typeset, line, page, numbered, wrong)
+        heading = _filled(declarations, r", \quad ", _PAGE) + _filled(
+            definitions, r", \qquad ", _PAGE
+        )
+        return heading, rows
 
 
 def _aligned(rows: list[str]) -> str:
@@ -97,39 +130,94 @@ def _filled(parts: list[str], joint: str, room: float) -> list[str]:
     return rows
 
 
-def _definition(typeset: Typesetter, definition: Definition) -> str:
-    head, body = symbol(definition.name), definition.body
-    if definition.parameters:
-        head = (
-            typeset.function(definition.name) + f"({', '.join(map(symbol, definition.parameters))})"
-        )
-    random = isinstance(body, ast.Call) and ast.unparse(body.func) in DISTRIBUTIONS
-    reason = " ".join(_words(typeset, f"({definition.reason})")) if definition.reason else ""
-    return " ".join(
-        [head, r"\sim" if random else ":=", typeset(body), *[rf"\quad {reason}"] * bool(reason)]
+def _declaration(typeset: Typesetter, together: list[Declaration]) -> str:
+    """Such as a, b ∈ ℝ."""
+    first, names = together[0], ", ".join(symbol(declaration.name) for declaration in together)
+    _, members, axes, words = SETS[first.kind]
+    if first.kind == "range":
+        members %= typeset(ast.Call(ast.Name("range"), first.arguments, []))
+    elif "%s" in members:
+        members %= ", ".join(map(typeset, first.arguments))
+    sizes = [*first.shape, *(first.arguments[0] for _ in range(axes))]
+    shown = [
+        bracketed(typeset(s)) if isinstance(s, ast.BinOp) and sizes[1:] else typeset(s)
+        for s in sizes
+    ]
+    power = "^{" + r" \times ".join(shown) + "}" if sizes else ""
+    if axes == 1 and first.shape:
+        words = f"{words} in each row"
+    if first.kind == "random" and together[1:]:
+        words = "random and independent"
+    latex = rf"{names} \in {members}{power}" if members else text(f"any {words} ") + names
+    return (
+        latex + (text(f" ({words})") if members and words else "") + _remark(typeset, first.reason)
     )
 
 
+def _definition(typeset: Typesetter, definition: Definition) -> str:
+    sign = r"\sim" if _is_random(definition) else ":="
+    body = typeset(definition.body)
+    return f"{_head(typeset, definition)} {sign} {body}{_remark(typeset, definition.reason)}"
+
+
+def _head(typeset: Typesetter, definition: Definition) -> str:
+    return (
+        typeset(definition.head)
+        if definition.parameters or definition.indices
+        else symbol(definition.name)
+    )
+
+
+def _is_random(definition: Definition) -> bool:
+    body = definition.body
+    return isinstance(body, ast.Call) and ast.unparse(body.func) in DISTRIBUTIONS
+
+
+def _remark(typeset: Typesetter, reason: str) -> str:
+    return r" \quad " + _merged("".join(_words(typeset, f"({reason})"))) if reason else ""
+
+
 def _rows(
-    typeset: Typesetter, line: Line, page: float, numbered: bool, failing: int | None
+    typeset: Typesetter, steps: list[Line], page: float, numbered: bool, wrong: Sequence[Line]
 ) -> list[_Row]:
-    """One row, or more if the line is a sum too long for the page."""
+    """One row for the steps of one line, or more if they are too long for the page."""
+    line = steps[0]
     left = typeset(line.left) if line.left else ""
-    terms = typeset.terms(line.right)
-    if line.remainder is not None:
-        terms.append(f"+ O{bracketed(typeset(line.remainder))}")
-    first, *others = _filled(terms, " ", page - width(left) - 4)
-    pieces = [first, *(f"{{}} {piece}" for piece in others)]
-    if line.number == failing:
-        pieces = [rf"{{\color{{red}}{{\boxed{{{piece}}}}}}}" for piece in pieces]
-    relation = _RELATIONS.get(line.relation, line.relation)
-    margin = text(f"({line.number}) ") * numbered + r"\Rightarrow" * line.implied
-    rows = [_Row(left, f"{relation} {pieces[0]}".strip(), [], margin)]
-    rows += [_Row("", rf"\qquad {piece}", []) for piece in pieces[1:]]
-    notes = [f"solve for `{line.unknown}`" * bool(line.unknown), line.reason]
-    reason = ": ".join(filter(None, notes)) + f" (within {line.within})" * bool(line.within)
-    rows[-1].reason = _words(typeset, reason.strip())
+    room, pieces = page - width(left) - 4, []
+    for step in steps:
+        terms = typeset.terms(step.right)
+        if step.remainder is not None:
+            order = f"O{bracketed(typeset(step.remainder))}"
+            terms = [order] if terms == ["0"] else [*terms, f"+ {order}"]
+        first, *others = _filled(terms, " ", room)
+        first, *others = (
+            _boxed(p) if step in wrong else p for p in [first, *(f"{{}} {p}" for p in others)]
+        )
+        pieces.append(f"{_RELATIONS.get(step.relation, step.relation)} {first}".strip())
+        pieces += [rf"\qquad {piece}" for piece in others]
+    bounds = [step for step in steps if step.relation.startswith(("<", ">"))]
+    if any(
+        side is not None and typeset.ndim(side)
+        for step in bounds
+        for side in (step.before, step.right)
+    ):
+        pieces.append(r"\quad \text{entry by entry}")  # H >= 0 could mean positive semidefinite
+    if line.conditions:
+        pieces.append(
+            r"\quad \text{where } " + r",\ ".join(map(typeset.condition, line.conditions))
+        )
+    rows = [_Row("", right, []) for right in _filled(pieces, " ", room)]
+    rows[0].left = left
+    rows[0].margin = (text(f"({line.number}) ") if numbered else "") + (
+        r"\Rightarrow" if line.implied else ""
+    )
+    notes = [f"solve for `{line.unknown}`" if line.unknown else "", line.reason]
+    rows[-1].reason = _words(typeset, ": ".join(filter(None, notes)))
     return rows
+
+
+def _boxed(latex: str) -> str:
+    return rf"{{\color{{red}}{{\boxed{{{latex}}}}}}}"
 
 
 def _words(typeset: Typesetter, reason: str) -> list[str]:
@@ -161,7 +249,8 @@ def _with_reasons(rows: list[_Row], page: float) -> list[str]:
     beside = room >= min(11, max(width("".join(row.reason)) for row in rows))
     result, margins = [], any(row.margin for row in rows)
     for row in rows:
-        formula = f"{f'& {row.margin} & ' * margins}{row.left} &{row.right}"
+        margin = f"& {row.margin} & " if margins else ""
+        formula = f"{margin}{row.left} &{row.right}"
         parts = [
             _merged(part) for part in _filled(row.reason, "", room if beside else page - indent - 4)
         ]
@@ -172,7 +261,7 @@ def _with_reasons(rows: list[_Row], page: float) -> list[str]:
         elif beside:
             result.append(f"{formula} && {reason}")
         else:
-            result += [formula, rf"{'&& ' * margins}& \qquad\quad {reason}"]
+            result += [formula, rf"{'&& ' if margins else ''}& \qquad\quad {reason}"]
     return result
 
 

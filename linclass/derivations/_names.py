@@ -8,62 +8,93 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any
 
+from linclass._support.chains import Chain, Definition, parts
+from linclass._support.expressions import BadText, blaming, shortened
 from linclass.derivations._functions import DISTRIBUTIONS, FUNCTIONS
-from linclass.derivations._parse import BadText, Chain, Definition, blaming
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf}
 FORMS = {"d", "grad", "E", "integral", "range", "sum", "prod", "max", "min", "mean"}
+_BUILT_IN = {*FORMS, *FUNCTIONS, *DISTRIBUTIONS}
 
 
 class Names:
-    """`variables` and `functions` are what the text takes from the setting.
+    """The names of a chain, sorted by where they get their values.
 
-    `uses[name]` holds every name on which a definition depends, directly or through others.
+    `given` and `functions` come from Python, and `declared` from the text. `sizes` and `indices`
+    have no values, and need none. `uses[name]` holds every name on which a definition depends,
+    directly or through others.
     """
 
     def __init__(self, chain: Chain, setting: Mapping[str, Any]) -> None:
-        self.definitions, self._setting = chain.definitions, setting
+        self.chain, self.definitions, self._setting = chain, chain.definitions, setting
         self.functions: dict[str, Any] = {}
         self.uses: dict[str, set[str]] = {}
         self._open: set[str] = set()
-        for definition in chain.definitions.values():
-            with blaming(definition.title):
-                self._uses(definition)
-        statements = {d.title: [d.body] for d in chain.definitions.values()}
-        free: set[str] = set()
-        for line in chain.lines:
-            statements[line.title] = line.expressions
-            with blaming(line.title):
-                free = free.union(*map(self.free, line.expressions))
-                if line.unknown and (line.unknown in self.definitions or line.unknown not in free):
-                    raise BadText(f"{line.unknown} must be in the equation, and not be defined.")
+        self._free: dict[ast.AST, set[str]] = {}
+        self._unknown_functions: set[str] = set()
+        self._nodes = chain.nodes
+
+        free = self._read_statements()
         used = free.union(*self.uses.values())
         self.unused = [name for name in chain.definitions if name not in used]
         free = free.union(*(self.uses[name] for name in self.unused)) - chain.definitions.keys()
-        self.variables = {name: setting[name] for name in sorted(free) if name in setting}
-        unknown = free - setting.keys() - CONSTANTS.keys()
-        for title, trees in statements.items():
-            for node in (node for tree in trees for node in ast.walk(tree)):
-                if isinstance(node, ast.Name) and node.id in unknown:
-                    with blaming(title):
-                        raise self._unknown(node.id, [*setting, *chain.definitions])
+        self.given = {name: setting[name] for name in sorted(free) if name in setting}
+        self.declared = {name: d for name, d in chain.declarations.items() if name in free}
+        missing = free - setting.keys() - chain.declarations.keys()
+        self.sizes = [name for name in self._sizes() if name in missing]
+        subscripts = {ast.unparse(part) for index in self._subscripts() for part in index}
+        self.indices = sorted((missing & subscripts) - set(self.sizes))
+        missing -= {*self.sizes, *self.indices, *CONSTANTS}
+        self._refuse(missing | self._unknown_functions)
 
     def is_random(self, name: str) -> bool:
         match self.definitions.get(name):
-            case Definition(parameters=(), body=ast.Call(ast.Name(law))):
+            case Definition(parameters=(), indices=(), body=ast.Call(ast.Name(law))):
                 return law in DISTRIBUTIONS and self.is_built_in(law)
-        return False
+        return self.is_declared(name, "random")
+
+    def is_declared(self, name: str, kind: str) -> bool:
+        return name in self.chain.declarations and self.chain.declarations[name].kind == kind
 
     def is_built_in(self, function: str) -> bool:
         own = self.definitions.get(function)
-        return not (own and own.parameters) and function not in self.functions
+        theirs = function in self.functions or self.is_declared(function, "smooth")
+        return not theirs and not (own and own.parameters)
+
+    def stated_size(self, index: str) -> ast.expr | None:
+        """The k of `c in range(k)`, in a declaration or in a sum."""
+        if self.is_declared(index, "range"):
+            return self.chain.declarations[index].arguments[-1]
+        for node in self._nodes:
+            match node:
+                case ast.comprehension(ast.Name(name), ast.Call(ast.Name("range"), [size])):
+                    if name == index:
+                        return size
+        return None
+
+    def absent_definitions(self) -> list[str]:
+        """A sentence for each d(L, z) that is 0 because L is written without the definition z."""
+        sentences = []
+        for node in self._nodes:
+            match node:
+                case ast.Call(ast.Name("d" | "grad" as d), [body, by]) if self.is_built_in(d):
+                    name = ast.unparse(by).partition("[")[0]
+                    if name in self.definitions and name not in self.free(body):
+                        inside, whole = (shortened(ast.unparse(tree)) for tree in (body, node))
+                        sentences.append(f"{name} does not appear in {inside}, so {whole} is 0.")
+        return list(dict.fromkeys(sentences))
 
     def free(self, node: ast.AST) -> set[str]:
         """The names on which `node` depends, and which it does not bind itself."""
+        if node not in self._free:
+            self._free[node] = self._find_free(node)
+        return self._free[node]
+
+    def _find_free(self, node: ast.AST) -> set[str]:
         match node:
             case ast.Name(name):
                 definition = self.definitions.get(name)
-                if definition and definition.parameters:
+                if (definition and definition.parameters) or self.is_declared(name, "smooth"):
                     raise BadText(f"{name} is a function. Write {name}(...).")
                 return {name} | (self._uses(definition) if definition else set())
             case ast.GeneratorExp(body, loops):
@@ -80,19 +111,39 @@ class Names:
                 return callee.union(*map(self.free, args))
         return set().union(*map(self.free, ast.iter_child_nodes(node)))
 
+    def _read_statements(self) -> set[str]:
+        """The names that the declarations and the lines use."""
+        free: set[str] = set()
+        for definition in self.definitions.values():
+            with blaming(definition.title):
+                self._uses(definition)
+        for name, declaration in self.chain.declarations.items():
+            with blaming(declaration.title):
+                if name in self._setting:
+                    raise BadText(f"{name} has a value from Python too. Keep one of the two.")
+                free = free.union(*map(self.free, declaration.expressions))
+        for line in self.chain.lines:
+            with blaming(line.title):
+                names = set().union(*map(self.free, line.expressions))
+                if line.unknown and (line.unknown in self.definitions or line.unknown not in names):
+                    raise BadText(f"{line.unknown} must be in the equation, and not be defined.")
+                free |= names
+        return free
+
     def _callee(self, name: str) -> set[str]:
         definition = self.definitions.get(name)
         if definition and definition.parameters:
             return {name} | self._uses(definition)
-        built_in = [*FORMS, *FUNCTIONS, *DISTRIBUTIONS]
+        if self.is_declared(name, "smooth"):
+            return {name}
         if callable(self._setting.get(name)) and not definition:
             self.functions[name] = self._setting[name]
         elif name == "O":
             raise BadText("O(...) may only end a line with = or ~, as in + O(h**2).")
-        elif name not in built_in and (definition or name in self._setting):
-            raise BadText(f"{name} is not a function. For a product, write {name}*(...).")
-        elif name not in built_in:
-            raise self._unknown(name, [*built_in, *self._setting, *self.definitions])
+        elif name not in _BUILT_IN:
+            if definition or name in self._setting or name in self.chain.declarations:
+                raise BadText(f"{name} is not a function. For a product, write {name}*(...).")
+            self._unknown_functions.add(name)
         return set()
 
     def _uses(self, definition: Definition) -> set[str]:
@@ -101,14 +152,77 @@ class Names:
             if name in self._open:
                 raise BadText(f"{name} is defined in terms of itself.")
             self._open.add(name)
-            self.uses[name] = self.free(definition.body) - set(definition.parameters)
+            bound = {*definition.parameters, *definition.indices}
+            self.uses[name] = self.free(definition.body) - bound
         return self.uses[name]
 
-    def _unknown(self, name: str, known: list[str]) -> BadText:
-        if name in FORMS or name in FUNCTIONS:
-            return BadText(f"{name} is a function. Write {name}(...).")
-        nearest = get_close_matches(name, known, n=1, cutoff=0.75)
-        advice = (
-            f"Did you mean {nearest[0]}?" if nearest else "Define it with :=, or give it a value."
-        )
-        return BadText(f"the name {name[:40]} is unknown. {advice}")
+    def _subscripts(self, array: str = "") -> list[list[ast.expr]]:
+        """What stands between square brackets after `array`, or after anything."""
+        entries = (node for node in self._nodes if isinstance(node, ast.Subscript))
+        return [parts(e.slice) for e in entries if not array or ast.unparse(e.value) == array]
+
+    def _sizes(self) -> list[str]:
+        """The names that count something. Rows come before columns, so that X can be tall."""
+        trees: list[ast.expr] = []
+        for declaration in self.chain.declarations.values():
+            counted = declaration.kind not in ("interval", "choices")
+            trees += declaration.expressions if counted else declaration.shape
+        shapes = [d.shape for d in self.chain.declarations.values() if len(d.shape) == 2]
+        subscripts = {ast.unparse(part) for index in self._subscripts() for part in index}
+        for node in self._nodes:
+            match node:  # a sum over an array must use that array's own size
+                case ast.comprehension(ast.Name(i), ast.Call(ast.Name("range"), ends)):
+                    trees += [] if i in subscripts else ends
+                case ast.Call(ast.Name("eye"), size):
+                    trees += size
+        names = dict.fromkeys(name for tree in trees for name in sorted(self.free(tree)))
+
+        def rank(name: str) -> int:
+            return sum((name in self.free(b)) - (name in self.free(a)) for a, b in shapes)
+
+        return sorted(names, key=rank)
+
+    def _refuse(self, missing: set[str]) -> None:
+        """Name all that is missing at once, with a declaration to copy."""
+        for statement in self.chain.statements:
+            nodes = (node for tree in statement.expressions for node in ast.walk(tree))
+            if any(isinstance(node, ast.Name) and node.id in missing for node in nodes):
+                with blaming(statement.title):
+                    raise BadText(self._advice(sorted(missing)))
+
+    def _advice(self, missing: list[str]) -> str:
+        known = [*self._setting, *self.definitions, *self.chain.declarations]
+        sets: dict[str, list[str]] = {}
+        guesses = []
+        for name in missing:
+            if name in FUNCTIONS and len(missing) == 1:
+                return f"{name} is a function. Write {name}(...)."
+            sets.setdefault(self._likely_set(name), []).append(name[:40])
+            like = [*known, *_BUILT_IN] if name in self._unknown_functions else known
+            guesses += get_close_matches(name, like, n=1, cutoff=0.75)
+        listed = ", ".join(name[:40] for name in missing)
+        said = f"the names {listed} are" if missing[1:] else f"the name {listed} is"
+        guess = f" Did you mean {' and '.join(guesses)}?" if guesses else ""
+        line = "; ".join(f"{', '.join(names)} in {kind}" for kind, names in sets.items())
+        return f"{said} unknown.{guess} Define with :=, or declare on a line such as: {line}"
+
+    def _likely_set(self, name: str) -> str:
+        if name in self._unknown_functions:
+            return "smooth"
+        sizes = []
+        if indices := self._subscripts(name):
+            stated = [self.stated_size(ast.unparse(part)) for part in max(indices, key=len)]
+            sizes = [ast.unparse(size) if size else "d" for size in stated]
+        for node in self._nodes:
+            match node:
+                case ast.BinOp(a, ast.MatMult(), b):
+                    factors = [
+                        ast.unparse(side).split("[")[0].removesuffix(".T") for side in (a, b)
+                    ]
+                    if name in factors and name[0].isupper() and len(sizes) < 2:
+                        sizes = [*(sizes or ["n"]), "d"]
+                    elif name in factors:
+                        sizes = sizes or ["d"]
+        if len(sizes) == 1 and sizes[0].isidentifier():
+            return f"R**{sizes[0]}"
+        return f"R**({', '.join(sizes)})" if sizes else "R"

@@ -1,89 +1,246 @@
-"""Turn a setting into the points at which a chain is tested."""
+"""Turn declarations and values into the points at which a chain is tested."""
 
 from __future__ import annotations
 
+import ast
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import cycle, islice, product
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from linclass.derivations._evaluate import numeric
+from linclass._support.chains import Declaration
+from linclass._support.expressions import BadText, blaming
+from linclass.derivations._evaluate import Context, Index, Scope, numeric
+from linclass.derivations._functions import MOST_TERMS, Misfit, Undefined
+from linclass.derivations._sets import REACH, REACH_OF_ENTRIES, SETS, ends
 
 MOST_COMBINATIONS = 2_000
-_LEAST_POINTS = 12
+LEAST_POINTS = 12
+_OUTCOMES = 3  # of a variable that is declared `random`
+
+Values = dict[str, Any]
 
 
 class Point(NamedTuple):
-    values: dict[str, Any]
+    values: Values
     on_edge: bool = False  # at the very end of a range, or at 0, where a formula may be undefined
 
 
 class Points:
-    """Seeded, so that a chain meets the same points each time. `required` come first."""
+    """Seeded, so that a chain meets the same points each time.
 
-    def __init__(self, variables: Mapping[str, Any], inequalities: bool) -> None:
-        self.ranges: dict[str, tuple[float, float]] = {}
-        self.choices: dict[str, list[Any]] = {}
-        self._draws, self._fixed = {}, {}
+    `required` starts with one point for each of the `combinations` of choices and indices.
+    """
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._names = context, context.names
         self._rng = np.random.default_rng(0)
-        for name, value in variables.items():
-            if callable(value):
-                self._draws[name] = value
-            elif isinstance(value, list | range):
-                self.choices[name] = [_number(v, name) for v in value[: MOST_COMBINATIONS + 1]]
-            elif isinstance(value, tuple) and [isinstance(v, Real) for v in value] == [True] * 2:
-                if not -math.inf < value[0] < value[1] < math.inf:
-                    raise ValueError(f"{name}={value} must be a finite range, (low, high).")
-                self.ranges[name] = float(value[0]), float(value[1])
-            else:
-                self._fixed[name] = _number(value, name)
-        if not 0 < math.prod(map(len, self.choices.values())) <= MOST_COMBINATIONS:
-            raise ValueError(
-                f"The choices for {', '.join(self.choices)} must make from 1 combination to the "
-                f"limit of {MOST_COMBINATIONS:,}. A list gives choices; a vector is an np.array."
-            )
-        self._combinations = [
-            dict(zip(self.choices, picks, strict=True)) for picks in product(*self.choices.values())
-        ]
-        self.varied = bool(self.ranges or self._draws)
-        rounds = math.ceil(_LEAST_POINTS / len(self._combinations)) if self.varied else 1
-        self.required = [Point(self._fill(picks)) for picks in self._combinations * rounds]
-        corners = [*self._corners(), *(self._tight_spots() if inequalities else ())]
-        each = len(self._combinations) if len(corners) * len(self._combinations) < 200 else 1
-        turns = cycle(self._combinations)
+        self.ranges: dict[str, tuple[float, float]] = {}
+        self._fixed: Values = {}
+        self._choices: dict[str, Callable[[Values], Any]] = {}
+        self._draws: dict[str, Callable[[Values], Any]] = {}
+        self._words: dict[str, str] = {}  # for the note, with {} for the name
+        for name, value in self._names.given.items():
+            self._add_value(name, value)
+        for declaration in self._names.declared.values():
+            with blaming(declaration.title):
+                self._add_declaration(declaration)
+        self.choices = [*self._choices, *self._names.indices]
+
+        # Sizes are unequal, so that a lost transpose shows. A few points have other sizes, so
+        # that n cannot pass for 3.
+        smallest_first = list(enumerate(reversed(self._names.sizes)))
+        self.combinations = self._combine({name: 3 + i for i, name in smallest_first})
+        self._varied = bool(self.ranges or self._draws)
+        rounds = math.ceil(LEAST_POINTS / len(self.combinations)) if self._varied else 1
+        self.required = [Point(self._fill(picks)) for picks in self.combinations * rounds]
+        if smallest_first:
+            larger = self._combine({name: 4 + 2 * i for i, name in smallest_first}, sample=4)
+            count = len(self.combinations)
+            self.required[count:count] = [Point(self._fill(picks)) for picks in larger]
+        self.required += self._meeting_equalities()
+        corners = list(self._corners())
+        each = len(self.combinations) if len(corners) * len(self.combinations) < 200 else 1
+        turns = cycle(self.combinations)
         for values, on_edge in corners:
             self.required += [Point(self._fill(p | values), on_edge) for p in islice(turns, each)]
 
     def more(self) -> Iterator[Point]:
-        for picks in cycle(self._combinations * self.varied):
-            yield Point(self._fill(picks))
+        if self._varied:
+            yield from (Point(self._fill(picks)) for picks in cycle(self.combinations))
 
-    def describe(self, but: str) -> str:
-        """Such as "a, b from -5 to 5; y = 0 or 1; every j; random w", without the name `but`."""
-        forms = {name: f"{{}} from {a:g} to {b:g}" for name, (a, b) in self.ranges.items()}
-        numbers = {name: [value] for name, value in self._fixed.items() if not np.ndim(value)}
-        for name, picks in (self.choices | numbers).items():
-            few = len(picks) < 3 and not any(map(np.ndim, picks))
-            forms[name] = f"{{}} = {' or '.join(f'{v:g}' for v in picks)}" if few else "every {}"
+    def describe(self) -> str:
+        """Such as "a, b from -5 to 5; y = 0 or 1; every j; random w"."""
+        words = self._words | dict.fromkeys(self._names.indices, "every {}")
+        words |= dict.fromkeys(self._names.sizes, "small {}")
+        words.pop(self._names.chain.lines[0].unknown, None)
         alike: dict[str, list[str]] = {}
-        for name, form in (forms | dict.fromkeys(self._draws, "random {}")).items():
-            if name != but:
-                alike.setdefault(form, []).append(name)
+        for name, form in words.items():
+            alike.setdefault(form, []).append(name)
         return "; ".join(form.format(", ".join(names)) for form, names in alike.items())
+
+    def _add_value(self, name: str, value: Any) -> None:
+        if callable(value):
+            self._draws[name] = lambda values: _drawn(name, value, self._rng)
+            self._words[name] = "random {}"
+        elif isinstance(value, list | range):
+            picks = [_number(pick, name) for pick in value[: MOST_COMBINATIONS + 1]]
+            self._choices[name], self._words[name] = lambda values: picks, _listed(picks)
+        elif isinstance(value, tuple) and [isinstance(v, Real) for v in value] == [True, True]:
+            if not -math.inf < value[0] < value[1] < math.inf:
+                raise ValueError(f"{name}={value} must be a finite range, (low, high).")
+            self.ranges[name] = float(value[0]), float(value[1])
+            self._words[name] = "{{}} from {:g} to {:g}".format(*self.ranges[name])
+        else:
+            self._fixed[name] = _number(value, name)
+            if not np.ndim(value):
+                self._words[name] = _listed([self._fixed[name]])
+
+    def _add_declaration(self, declaration: Declaration) -> None:
+        name, kind = declaration.name, declaration.kind
+        if kind in ("R", "interval"):
+            reach = REACH_OF_ENTRIES if declaration.shape else REACH
+            low, high = ends(self._interval(declaration), reach)
+            self._words[name] = f"{{}} from {low:g} to {high:g}"
+            if not declaration.shape:
+                self.ranges[name] = low, high
+                return
+        if kind in ("choices", "range") and not declaration.shape:
+            self._choices[name] = lambda values: self._members(declaration, values)
+            self._words[name] = "every {}"
+        else:
+            self._draws[name] = lambda values: self._draw(declaration, values)
+            self._words.setdefault(name, "random {}" if kind != "smooth" else "various {}")
+
+    def _interval(self, declaration: Declaration) -> list[float]:
+        used = set().union(*map(self._names.free, declaration.arguments))
+        if used & {*self._names.declared, *self._names.given, *self._names.sizes} - {*self._fixed}:
+            raise BadText("the ends of a range are fixed numbers. End a step with `where a < b`.")
+        scope = Scope(self._context, self._fixed)
+        interval = [scope.number(end, "an end of a range") for end in declaration.arguments]
+        if interval and not interval[0] < interval[1]:
+            raise BadText("a range is written (low, high), with the lower end first.")
+        return interval
+
+    def _members(self, declaration: Declaration, values: Values) -> Any:
+        scope = Scope(self._context, self._fixed | values)
+        with blaming(declaration.title):
+            if declaration.kind == "range":
+                return range(*map(scope.whole, declaration.arguments))[: MOST_COMBINATIONS + 1]
+            return [scope(item) for item in declaration.arguments]
+
+    def _draw(self, declaration: Declaration, values: Values) -> Any:
+        scope, kind = Scope(self._context, values), declaration.kind
+        with blaming(declaration.title):
+            shape = [scope.whole(size) for size in declaration.shape]
+            arguments: list[Any] = [scope(item) for item in declaration.arguments]
+            if kind not in ("interval", "choices"):
+                arguments = [scope.whole(size) for size in declaration.arguments]
+            if kind == "range" and not range(*arguments):
+                raise BadText("its range is empty.")
+            sizes = [*shape, *(arguments[0] for _ in range(SETS[kind].axes))]
+            if min(sizes, default=1) < 1 or math.prod(sizes) > MOST_TERMS:
+                raise BadText(f"an array has from 1 entry to the limit of {MOST_TERMS:,}.")
+
+        def member() -> Any:
+            self._context.work += math.prod(shape)
+            picks = [SETS[kind].pick(self._rng, *arguments) for _ in range(math.prod(shape))]
+            return np.reshape(picks, (*shape, *np.shape(picks[0]))) if shape else picks[0]
+
+        if kind == "random":
+            return [(member(), chance) for chance in self._rng.dirichlet(np.ones(_OUTCOMES))]
+        return member()
+
+    def _combine(self, sizes: Values, sample: int = 0) -> list[Values]:
+        """Every combination of choices and free indices at these sizes, or a `sample` of them."""
+        combinations = [sizes]
+
+        def extend(name: str, options: Callable[[Values], Any]) -> list[Values]:
+            every = (picks | {name: v} for picks in combinations for v in options(picks))
+            found = list(islice(every, MOST_COMBINATIONS + 1))
+            if sample and found:
+                return [found[i] for i in self._rng.permutation(len(found))[:sample]]
+            if not 0 < len(found) <= MOST_COMBINATIONS:
+                raise ValueError(
+                    f"The choices for {', '.join(self.choices)} must make from 1 combination to "
+                    f"the limit of {MOST_COMBINATIONS:,}. A list gives choices; a vector is an "
+                    "np.array."
+                )
+            return found
+
+        for name, options in self._choices.items():
+            combinations = extend(name, options)
+        axes: dict[tuple[str, ...], dict[str, int]] = {}
+        declared = self._names.declared.values()
+        shaping = set().union(*(self._names.free(t) for d in declared for t in d.expressions))
+
+        def axis(index: str, picks: Values) -> range:
+            key = tuple(str(picks.get(name)) for name in shaping)
+            if key not in axes:
+                axes[key] = self._axes(picks)
+            return range(axes[key][index])
+
+        for index in self._names.indices:
+            combinations = extend(index, lambda picks, index=index: axis(index, picks))  # type: ignore[misc]
+        return combinations
+
+    def _axes(self, picks: Values) -> dict[str, int]:
+        """Evaluate the lines once, and see along what axis each free index runs."""
+        indices = {name: Index() for name in self._names.indices}
+        scope = Scope(self._context, self._fill(picks | indices))
+        for line in self._names.chain.lines:
+            with blaming(line.title):
+                for tree in line.expressions:
+                    if not all(index.length for index in indices.values()):
+                        with suppress(Misfit, Undefined):
+                            scope(tree)
+        return {
+            name: index.length or scope.stated_size(name) or 1 for name, index in indices.items()
+        }
+
+    def _meeting_equalities(self) -> list[Point]:
+        """No random point meets `where u == 0`, so we make some that do."""
+        equalities: dict[str, ast.expr] = {}
+        points: list[Point] = []
+        for line in self._names.chain.lines:
+            for condition in line.conditions:
+                match condition:
+                    case ast.Compare(ast.Name(name), [ast.Eq()], [value]) if name in self.ranges:
+                        equalities[name] = value
+                        with blaming(line.title):
+                            points += self._moved(equalities)
+        return points
+
+    def _moved(self, equalities: dict[str, ast.expr]) -> Iterator[Point]:
+        for picks in islice(cycle(self.combinations), max(LEAST_POINTS, len(self.combinations))):
+            values = self._fill(picks)
+            for name, tree in equalities.items():
+                value = Scope(self._context, values).number(tree, f"what {name} equals")
+                if self.ranges[name][0] < value < self.ranges[name][1]:
+                    values[name] = value
+            yield Point(values)
 
     def _corners(self) -> Iterator[Point]:
         """The ends and the middle of each range, zero, and points just beside the ends and zero."""
-        edges = {
-            name: [*ends, *[0.0] * (ends[0] < 0 < ends[1])] for name, ends in self.ranges.items()
-        }
+        inequalities = any(line.relation.startswith(("<", ">")) for line in self._names.chain.lines)
+        edges = {}
         for name, (low, high) in self.ranges.items():
-            width = high - low
-            near = [low + 1e-4 * width, high - 1e-4 * width, 1e-3, -1e-3, 0.05, -0.05]
-            yield from (Point({name: x}) for x in near if low < x < high)
+            near_ends = [low + 1e-4 * (high - low), high - 1e-4 * (high - low)]
+            # A declared range leaves out its ends, so that mu in (0, 1) has mu > 0.
+            edges[name] = near_ends[:] if name in self._names.declared else [low, high]
+            if low < 0 < high:
+                edges[name].append(0.0)
+            near = [*near_ends, 1e-3, -1e-3, 0.05, -0.05]
+            yield from (Point({name: x}) for x in near if low < x < high and x not in edges[name])
             yield from (Point({name: x}, True) for x in sorted({*edges[name], (low + high) / 2}))
+            if inequalities:  # bounds tend to be reached or broken very near zero, and at 1
+                yield from (
+                    Point({name: x}, True) for x in (1e-6, -1e-6, 1.0, -1.0) if low < x < high
+                )
         if len(edges) > 1:
             every = (
                 product(*edges.values())
@@ -92,22 +249,28 @@ class Points:
             )
             yield from (Point(dict(zip(edges, ends, strict=True)), True) for ends in every)
 
-    def _tight_spots(self) -> Iterator[Point]:
-        """Where bounds tend to be reached or broken: very near zero, and at 1."""
-        for name, (low, high) in self.ranges.items():
-            yield from (Point({name: x}, True) for x in (1e-6, -1e-6, 1.0, -1.0) if low < x < high)
-
-    def _fill(self, given: dict[str, Any]) -> dict[str, Any]:
+    def _fill(self, picks: Values) -> Values:
         values = {name: self._rng.uniform(*ends) for name, ends in self.ranges.items()}
+        values = self._fixed | values | picks
         for name, draw in self._draws.items():
-            try:
-                values[name] = _number(draw(self._rng), name)
-            except Exception as error:
-                raise ValueError(
-                    f"{name} could not be drawn: {error} A callable is given a random generator, "
-                    f"unless the text calls it, as in {name}(...)."
-                ) from error
-        return self._fixed | values | given
+            values[name] = draw(values)
+        return values
+
+
+def _listed(picks: list[Any]) -> str:
+    if len(picks) > 2 or any(map(np.ndim, picks)):
+        return "every {}"
+    return f"{{}} = {' or '.join(f'{pick:g}' for pick in picks)}"
+
+
+def _drawn(name: str, draw: Callable[[Any], Any], rng: np.random.Generator) -> Any:
+    try:
+        return _number(draw(rng), name)
+    except Exception as error:
+        raise ValueError(
+            f"{name} could not be drawn: {error} A callable is given a random generator, "
+            f"unless the text calls it, as in {name}(...)."
+        ) from error
 
 
 def _number(value: Any, name: str) -> Any:

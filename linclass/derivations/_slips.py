@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from linclass.derivations._parse import shortened
+from linclass._support.expressions import shortened
 from linclass.derivations._points import Points
 from linclass.derivations._step import Step, Trial
 
@@ -17,11 +17,13 @@ _CLAIMS |= {"<": "below", ">": "above"}
 
 def explain(step: Step, failed: Trial, trials: list[Trial], points: Points) -> str:
     line = step.line
-    if step.origin is line:
+    if step.origin.number == line.number:
         opening, old, new = f"Line {line.number} is false.", "its left side", "its right side"
     else:
         old, new = f"line {step.origin.number}", f"line {line.number}"
         opening = f"Line {line.number} does not follow from {old}."
+    if cause := failed.misfit(step):
+        return f"Line {line.number} has no value: {cause}"
     a, b = failed.value(step.before), failed.value(line.right)
     if not step.shapes_fit(a, b):
         return f"{opening} The shapes differ: {old} is {_shape(a)}, and {new} is {_shape(b)}."
@@ -34,7 +36,11 @@ def explain(step: Step, failed: Trial, trials: list[Trial], points: Points) -> s
     entry = f"entry {[int(i) for i in worst]} of " if worst else ""
     example = f"{entry}{old} is {a[worst]:.{digits}g} and {new} is {b[worst]:.{digits}g}."
     values = failed.scope.values if failed.scope else {}
-    shown = [f"{name} = {_value(v)}" for name, v in values.items() if np.size(v) <= 4][:8]
+    shown = [
+        f"{name} = {_value(v)}"
+        for name, v in values.items()
+        if not isinstance(v, list) and not callable(v) and np.size(v) <= 4
+    ][:8]
     example = f"At {', '.join(shown)}, {example}" if shown else example[0].upper() + example[1:]
 
     if not np.isfinite([a[worst], b[worst]]).all():
@@ -48,8 +54,8 @@ def explain(step: Step, failed: Trial, trials: list[Trial], points: Points) -> s
     elif line.relation != "=":
         slip = f"So {old} is not always {_CLAIMS[line.relation]} {new}."
     else:
-        ordinary = [trial for trial in trials if not trial.point.on_edge][:24]
-        slip = _pattern(step, ordinary, old, new) or _cases(step, ordinary, points)
+        ordinary = [trial for trial in trials if not trial.point.on_edge and trial.meets(step)][:24]
+        slip = _pattern(step, ordinary or [failed], old, new) or _cases(step, ordinary, points)
     return " ".join(filter(None, [opening, example, slip]))
 
 
@@ -94,8 +100,9 @@ def _pattern(step: Step, trials: list[Trial], old: str, new: str) -> str:
 def _cases(step: Step, trials: list[Trial], points: Points) -> str:
     """The one choice, such as y = 0, that every failure has in common."""
     outcomes = [(trial.point.values, trial.holds(step)) for trial in trials]
-    for name, picks in points.choices.items():
-        if not any(map(np.ndim, picks)) and len(trials) >= 2 * len(picks):
+    for name in points.choices:
+        picks = [values[name] for values, _ in outcomes]
+        if not any(map(np.ndim, picks)) and len(trials) >= 2 * len(set(picks)):
             bad, good = (
                 {v[name] for v, held in outcomes if held is kind} for kind in (False, True)
             )

@@ -12,6 +12,7 @@ _LETTERS |= {"lam": r"\lambda", "lamda": r"\lambda", "lambda": r"\lambda", "inf"
 _LETTERS |= {"epsilon": r"\varepsilon", "eps": r"\varepsilon"}
 _ACCENTS = {"bar": r"\bar{%s}", "hat": r"\hat{%s}", "tilde": r"\tilde{%s}"}
 _ACCENTS |= {"prime": "%s'", "star": "{%s^{*}}"}
+_OPERATORS = {"grad": r"\nabla", "hess": r"\nabla^{2}"}
 # Outside \text, these mean the same in LaTeX, MathJax and KaTeX. Inside it they do not.
 _SIGNS = {sign: f"\\{sign}" for sign in "#$%&_{}"}
 _SIGNS |= {"\\": r"\backslash ", "^": r"{\wedge}", "~": r"{\sim}", "<": "{<}", ">": "{>}"}
@@ -26,7 +27,11 @@ def letter(word: str) -> str:
 
 
 def symbol(name: str, indices: tuple[str, ...] = ()) -> str:
-    """Such as y_bar, w0, q_new or odds, with any further subscripts."""
+    """Such as y_bar, w0, q_new, grad_L or odds, with any further subscripts."""
+    prefix, _, rest_of_name = name.partition("_")
+    if prefix in _OPERATORS and letter(rest_of_name.partition("_")[0]):
+        whole = f"{_OPERATORS[prefix]} {symbol(rest_of_name)}"
+        return f"({whole}){subscript(*indices)}" if indices else whole
     first, *rest = re.sub(r"^([^\W\d_]+)(\d+)(?=_|$)", r"\1_\2", name).split("_")
     if base := letter(first):
         subscripts = []
@@ -38,6 +43,11 @@ def symbol(name: str, indices: tuple[str, ...] = ()) -> str:
     else:
         base, subscripts = word(name, "mathrm"), []
     return base + subscript(*subscripts, *indices)
+
+
+def is_symbol(name: str) -> bool:
+    """Whether a name is shown as a letter, as f, Phi and f_prime are, and not as a word."""
+    return bool(letter(name.partition("_")[0]))
 
 
 def subscript(*parts: str) -> str:

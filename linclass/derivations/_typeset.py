@@ -8,13 +8,20 @@ from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
-from linclass.derivations._parse import BadText, Chain
-from linclass.derivations._symbols import code, letter, number, subscript, symbol, width, word
+from linclass._support.chains import Chain, parts
+from linclass._support.expressions import BadText
+from linclass.derivations._symbols import code, is_symbol, number, subscript, symbol, width, word
 
 _COMPARISONS = {ast.Eq: "=", ast.NotEq: r"\ne", ast.Lt: "<", ast.LtE: r"\le"}
 _COMPARISONS |= {ast.Gt: ">", ast.GtE: r"\ge"}
 _FENCES = {"abs": (r"\lvert ", r"\rvert "), "norm": (r"\lVert ", r"\rVert ")}
 _NEED_NO_BRACKETS = (r"\sum", r"\prod", r"\sqrt")  # after log
+_OPERATOR_NAMES = ("max", "min", "exp", "sin", "cos", "sinh", "cosh", "tanh", "det")
+_LOGARITHMS = {"log": r"\log", "ln": r"\ln", "log2": r"\log_{2}"}
+_BY_COLUMN = (
+    "w",
+    "W",
+)  # weights have a column for each class, and other matrices a row for each case
 _PLAIN = re.compile(r"(?:(?:\d+|\\?[a-zA-Z]+\b)(?:\^\{\\?\w+\})? ?)+")  # such as 2 X^{\top} w
 
 
@@ -55,7 +62,9 @@ def _times(left: Piece, right: Piece, sign: str = "", row: bool = False) -> Piec
     """A product, side by side unless `sign` is given or two numbers would run together."""
     negative = left.binds == Binds.NEGATIVE
     left = _at_least(Binds.NEGATIVE if negative else Binds.PRODUCT, left, closed=True)
-    operator = right.latex.startswith((r"\sum", r"\prod", r"\int", r"\log", r"\max", r"\min"))
+    operator = right.latex.startswith(
+        (r"\sum", r"\prod", r"\int", r"\log", r"\ln", r"\max", r"\min")
+    )
     right = _at_least(Binds.PRODUCT if right.greedy and not sign else Binds.FRACTION, right)
     numeral = re.search(r"(^|[\s,-])[\d.]+$", left.latex)
     fractions = right.latex.startswith(r"\frac") and (numeral or left.binds == Binds.FRACTION)
@@ -78,6 +87,18 @@ def _is_short(piece: Piece) -> bool:
     return piece.binds >= Binds.POWER and width(piece.latex) < 3 and r"\sum" not in piece.latex
 
 
+def _parallel(node: ast.BinOp, left: Piece, right: Piece) -> Piece:
+    """The left factor of (a*b)*(c*d) keeps its brackets, since the right one must."""
+    if _starts_with_bracket(node) and right.binds < Binds.FRACTION and not right.greedy:
+        return _at_least(Binds.FRACTION, left)
+    return left
+
+
+def _starts_with_bracket(node: ast.BinOp) -> bool:
+    """Python's tree has no brackets, but a bracket makes a node start before its left part."""
+    return getattr(node, "col_offset", 0) < getattr(node.left, "col_offset", 0)
+
+
 def _operator(head: str, body: Piece, least: Binds = Binds.PRODUCT) -> Piece:
     """Σ, ∇ or log, and what it acts on."""
     return Piece(f"{head} {_at_least(least, body).latex}", Binds.PRODUCT, greedy=True)
@@ -90,13 +111,11 @@ class Typesetter:
         self._dimensions, self._functions = dimensions, functions
         self._by_text = {ast.dump(node): ndim for node, ndim in dimensions.items()}
         self._own = functions | {name for name, d in chain.definitions.items() if d.parameters}
+        self._own |= {name for name, d in chain.declarations.items() if d.kind == "smooth"}
         nodes = chain.nodes
         self._names = {node.id for node in nodes if isinstance(node, ast.Name)}
-        self._by_row = {
-            ast.unparse(node.value)
-            for node in nodes
-            if isinstance(node, ast.Subscript) and not isinstance(node.slice, ast.Tuple)
-        }
+        self._names |= {*chain.declarations, *chain.definitions}
+        self._names |= {name for d in chain.definitions.values() for name in d.indices}
         self._ranges: dict[str, set[str]] = {}
         for loop in (node for node in nodes if isinstance(node, ast.comprehension)):
             self._ranges.setdefault(ast.unparse(loop.target), set()).add(ast.unparse(loop.iter))
@@ -112,7 +131,10 @@ class Typesetter:
         """The terms of a sum, each with its sign: the places where a long line may break."""
         if not (isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)):
             return [self.piece(node).latex]
-        before, last = self.terms(node.left), _at_least(Binds.DOT, self.piece(node.right))
+        before = self.terms(node.left)
+        if before[1:] and _starts_with_bracket(node):
+            before = [bracketed(" ".join(before))]
+        last = _at_least(Binds.DOT, self.piece(node.right))
         if re.search(r"\\(sum|prod|int)", before[-1]) and not before[-1].endswith((")", "]")):
             before[-1] += r" \;"  # a little air shows where the sum ends
         return [*before, f"{'+' if isinstance(node.op, ast.Add) else '-'} {last.latex}"]
@@ -123,7 +145,7 @@ class Typesetter:
     def piece(self, node: ast.expr) -> Piece:
         match node:
             case ast.Name(name):
-                return Piece(code(name) if self._is_code(name) else symbol(name))
+                return Piece(code(name) if self.is_code(name) else symbol(name))
             case ast.Constant(int() | float() as value):
                 latex = number(value)
                 return Piece(latex, Binds.DOT if "^" in latex else Binds.ATOM)
@@ -134,25 +156,26 @@ class Typesetter:
                 return Piece(" ".join(self.terms(node)), Binds.SUM)
             case ast.BinOp(left, ast.Mult(), right):
                 a, b = self.piece(left), self.piece(right)
-                if self._ndim(left) and self._ndim(right):
+                a = _parallel(node, a, b)
+                if self.ndim(left) and self.ndim(right):
                     return self._entry_by_entry(left, a, b)
                 return _times(a, b, row=a.row or b.row)
             case ast.BinOp(left, ast.Div(), right):
                 return self._fraction(left, right)
             case ast.BinOp(left, ast.Pow(), right):
-                by_entry = r"\circ " * (self._ndim(left) > 1)
+                by_entry = r"\circ " if self.ndim(left) > 1 else ""
                 return self._power(self.piece(left), by_entry + self._script(self, right))
-            case ast.BinOp(left, _, right):
-                return self._matrix_product(left, right)
+            case ast.BinOp():
+                return self._matrix_product(node)
             case ast.Attribute(matrix):
                 piece = self.piece(matrix)
-                return piece if self._ndim(matrix, 2) < 2 else self._power(piece, r"\top")
+                return piece if self.ndim(matrix, 2) < 2 else self._power(piece, r"\top")
             case ast.Subscript(array, index):
                 return self._entry(array, index)
             case ast.Compare():
-                return Piece(rf"\mathbf{{1}}\{{{self._condition(node)}\}}")
+                return Piece(rf"\mathbf{{1}}\{{{self.condition(node)}\}}")
             case ast.IfExp(test, yes, no):
-                first = rf"{self(yes)} & \text{{if }} {self._condition(test)}"
+                first = rf"{self(yes)} & \text{{if }} {self.condition(test)}"
                 rows = rf"{first} \\[2pt] {self(no)} & \text{{otherwise}}"
                 return Piece(rf"\begin{{cases}} {rows} \end{{cases}}", Binds.SUM)
             case ast.List(items):
@@ -161,13 +184,13 @@ class Typesetter:
                 return self._call(name, args)
         raise BadText(f"{ast.unparse(node)[:40]} has no value by itself.")
 
-    def _ndim(self, node: ast.expr, otherwise: int = 0) -> int:
+    def ndim(self, node: ast.expr, otherwise: int = 0) -> int:
         """A formula in a reason is never evaluated, but the same one may have been."""
         known = self._dimensions.get(node)
         return self._by_text.get(ast.dump(node), otherwise) if known is None else known
 
-    def _is_code(self, name: str) -> bool:
-        return name in self._functions and not letter(name.partition("_")[0])
+    def is_code(self, name: str) -> bool:
+        return name in self._functions and not is_symbol(name)
 
     def _script(self, typeset: Callable[[ast.expr], str], node: ast.expr) -> str:
         was, self._small = self._small, True
@@ -199,14 +222,16 @@ class Typesetter:
             return _times(a, b, r"\odot")
         return _times(_at_least(Binds.FRACTION, a), b, r"\odot")
 
-    def _matrix_product(self, left: ast.expr, right: ast.expr) -> Piece:
-        a_ndim, b_ndim = self._ndim(left, 1 + isinstance(left, ast.Attribute)), self._ndim(right, 1)
+    def _matrix_product(self, node: ast.BinOp) -> Piece:
+        left, right = node.left, node.right
+        a_ndim, b_ndim = self.ndim(left, 1 + isinstance(left, ast.Attribute)), self.ndim(right, 1)
         if a_ndim == 1 and (b_ndim == 2 or isinstance(left, ast.Attribute)):
             a = self._as_row(left)
         else:
             a = self.piece(left)
         b = self.piece(right)
         b = self._power(b, r"\top") if b.row else b
+        a = _parallel(node, a, b)
         if a_ndim == b_ndim == 1 and not a.row:
             return _times(a, b, r"\cdot")
         return _times(a, b, row=a.row and b_ndim == 2)
@@ -215,34 +240,58 @@ class Typesetter:
         match vector:
             case ast.UnaryOp(ast.USub(), rest):
                 return _negative(self._as_row(rest))
-            case ast.BinOp(scale, ast.Mult(), rest) if not self._ndim(scale):
+            case ast.BinOp(scale, ast.Mult(), rest) if not self.ndim(scale):
                 return _times(self.piece(scale), self._as_row(rest), row=True)
         piece = self.piece(vector)
         return piece if piece.row else self._power(piece, r"\top")._replace(row=True)
 
     def _entry(self, array: ast.expr, index: ast.expr) -> Piece:
-        parts = index.elts if isinstance(index, ast.Tuple) else [index]
-        places = tuple(self._script(self._place, part) for part in parts)
+        places = tuple(self._script(self._place, part) for part in parts(index))
         if not isinstance(array, ast.Name):
             piece = self.piece(array)
             called = isinstance(array, ast.Call) and piece.binds == Binds.ATOM
+            called = called and not piece.latex.startswith(r"\nabla")
             return Piece(
                 (piece.latex if called else bracketed(piece.latex, "[", "]")) + subscript(*places)
             )
         name = array.id
         if name == "X" and "x" not in self._names and places[0] != ":":
             name = "x"  # the rows of X are the vectors x_i
-        elif places[0] == ":" and len(places) == 2 and name not in self._by_row:
-            places = places[1:]  # w_c is a column, where nothing is indexed by row alone
+        elif name in _BY_COLUMN and places[0] == ":" and len(places) == 2:
+            places = places[1:]
+        elif name in _BY_COLUMN and self.ndim(array) == 2 and len(places) == 1:
+            places = (*places, ":")
         return Piece(symbol(name, places))
+
+    def _over_entries(self, name: str, array: ast.expr) -> Piece:
+        """Σ v as Σ_m v_m, with a letter that the chain does not use, so that the axis shows."""
+        unused = [ast.Name(i) for i in "mlrsijkabc" if i not in self._names]
+        count = self.ndim(array, 1)
+        if not 0 < count <= len(unused):
+            return _operator(f"\\{name}", self.piece(array))
+        indices = unused[:count]
+        self._names |= {index.id for index in indices}
+        entry = self._entry_of(array, indices)
+        self._names -= {index.id for index in indices}
+        return _operator(f"\\{name}{subscript(','.join(index.id for index in indices))}", entry)
+
+    def _entry_of(self, array: ast.expr, indices: list[ast.Name]) -> Piece:
+        """The indices go where the array has a lone colon, and then at the end."""
+        rest, places = list[ast.expr](indices), []
+        if isinstance(array, ast.Subscript):
+            slices = [part for part in parts(array.slice) if isinstance(part, ast.Slice)]
+            if len(slices) <= len(rest) and all(ast.unparse(part) == ":" for part in slices):
+                places = [rest.pop(0) if part in slices else part for part in parts(array.slice)]
+                array = array.value
+        return self._entry(array, ast.Tuple([*places, *rest]))
 
     def _place(self, part: ast.expr) -> str:
         if not isinstance(part, ast.Slice):
             return self(part)
-        ends = [part.lower, part.upper, *[part.step] * bool(part.step)]
+        ends = [part.lower, part.upper, part.step] if part.step else [part.lower, part.upper]
         return ":".join(self(end) if end else "" for end in ends)
 
-    def _condition(self, node: ast.expr) -> str:
+    def condition(self, node: ast.expr) -> str:
         if not isinstance(node, ast.Compare):
             return rf"{self(node)} \ne 0"
         pairs = zip(node.ops, node.comparators, strict=True)
@@ -259,7 +308,9 @@ class Typesetter:
                     " ".join(head + self._limits(loop, brief) for loop in loops), self.piece(body)
                 )
             case "sum" | "prod", [vector]:
-                return _operator(f"\\{name}", self.piece(vector))
+                return self._over_entries(name, vector)
+            case "Uniform", [values]:
+                return Piece(rf"\operatorname{{Uniform}}\{{{self.members(values)}\}}")
             case "d", [body, x]:
                 return self._derivative(body, [x])
             case "grad", [body, x]:
@@ -277,12 +328,12 @@ class Typesetter:
                 ):
                     return Piece(f"e^{{{exponent}}}", Binds.POWER)
                 self._stated = stated
-            case "log", [x]:
+            case "log" | "ln" | "log2", [x]:
                 piece = self.piece(x)
                 whole = isinstance(x, ast.Call) and piece.latex.startswith(_NEED_NO_BRACKETS)
                 if whole or piece.binds in (Binds.ATOM, Binds.FRACTION):
-                    return Piece(rf"\log {piece.latex}", Binds.PRODUCT, greedy=True)
-                return Piece(rf"\log{bracketed(piece.latex)}", Binds.FRACTION)
+                    return Piece(f"{_LOGARITHMS[name]} {piece.latex}", Binds.PRODUCT, greedy=True)
+                return Piece(_LOGARITHMS[name] + bracketed(piece.latex), Binds.FRACTION)
             case "sqrt", [x]:
                 return Piece(rf"\sqrt{{{self(x)}}}", Binds.POWER)
             case "abs" | "norm", [x]:
@@ -299,10 +350,19 @@ class Typesetter:
                 return Piece(rf"{self(low[0]) if low else 0}, \dots, {self._last(high)}")
         return Piece(self.function(name) + bracketed(", ".join(map(self, args))))
 
+    def members(self, values: ast.expr) -> str:
+        """What stands between the braces of a set."""
+        match values:
+            case ast.List(items):
+                return ", ".join(map(self, items))
+            case ast.Call(ast.Name("range")):
+                return self(values)
+        return rf"\text{{{'rows' if self.ndim(values) > 1 else 'entries'} of }} {self(values)}"
+
     def function(self, name: str) -> str:
-        if self._is_code(name):
+        if self.is_code(name):
             return code(name)
-        if name in ("max", "min", "exp", "sin", "cos", "tanh", "det"):
+        if name in _OPERATOR_NAMES:
             return f"\\{name}"
         if name == "sigmoid" and "sigma" not in self._names:
             return r"\sigma"
@@ -327,9 +387,10 @@ class Typesetter:
             case ast.Call(ast.Name("d"), [inner, x]):
                 return self._derivative(inner, [*by, x])
         partial = len({ast.dump(x) for x in by}) > 1 or any(
-            isinstance(x, ast.Subscript) or self._ndim(x) for x in by
+            isinstance(x, ast.Subscript) or self.ndim(x) for x in by
         )
-        d, order = r"\partial " if partial else "d", f"^{{{len(by)}}}" * (len(by) > 1)
+        d = r"\partial " if partial else "d"
+        order = f"^{{{len(by)}}}" if by[1:] else ""
         names = [self(x) for x in by]
         below = (
             f"{d}{names[0]}{order}" if len(set(names)) == 1 else r"\,".join(d + x for x in names)
@@ -357,7 +418,7 @@ class Typesetter:
             case items:
                 below = rf"{index} \in {self(items)}"
         self._stated.add(name)
-        tests = [self._script(self._condition, test) for test in loop.ifs]
+        tests = [self._script(self.condition, test) for test in loop.ifs]
         if tests and not below and not tests[0].startswith(f"{index} "):
             below = index
         return "_{" + r",\, ".join(filter(None, [below, *tests])) + "}" + top

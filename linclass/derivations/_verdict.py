@@ -11,9 +11,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from linclass.derivations._evaluate import MOST_WORK, Ledger, Scope, Undefined
+from linclass._support.chains import Chain, Line
+from linclass._support.expressions import blaming
+from linclass.derivations._evaluate import MOST_WORK, Context, Scope
+from linclass.derivations._functions import Misfit, Undefined
 from linclass.derivations._names import Names
-from linclass.derivations._parse import Chain, blaming
 from linclass.derivations._points import Points
 from linclass.derivations._slips import explain
 from linclass.derivations._step import Step, Trial, steps
@@ -26,7 +28,7 @@ _ENOUGH_POINTS = 100
 @dataclass(frozen=True)
 class Finding:
     verdict: Literal["pass", "fail", "inconclusive"]
-    line: int | None
+    wrong: list[Line]
     message: str
     dimensions: dict[ast.AST, int]  # for the typesetter, which must tell x·w from Xw
     functions: set[str]
@@ -34,66 +36,86 @@ class Finding:
 
 def examine(chain: Chain, setting: Mapping[str, Any]) -> Finding:
     names = Names(chain, setting)
-    inequalities = any(line.relation.startswith(("<", ">")) for line in chain.lines)
-    points, ledger, every = Points(names.variables, inequalities), Ledger(names), steps(chain)
+    context, every = Context(names), steps(chain)
     trials: list[Trial] = []
     held: Counter[Step] = Counter()
-    failure: tuple[Step, Trial] | None = None
+    failures: dict[Step, Trial] = {}
 
-    def finding(verdict: Any, message: str, line: int | None = None) -> Finding:
-        return Finding(verdict, line, message, ledger.dimensions, set(names.functions))
+    def finding(verdict: Any, message: str) -> Finding:
+        wrong = [step.line for step in every if step in failures]
+        message = " ".join([message, *names.absent_definitions()])
+        return Finding(verdict, wrong, message, context.dimensions, set(names.functions))
 
     with np.errstate(all="ignore"):
-        _survey(chain, ledger, points)
+        points = Points(context)
+        _first_pass(chain, context, points)
         for count, point in enumerate(in_turn(points.required, points.more())):
             if count >= len(points.required) and (
-                ledger.work > _LIGHT_WORK or count >= _ENOUGH_POINTS
+                context.work > _LIGHT_WORK or count >= _ENOUGH_POINTS
             ):
                 break
             with blaming(chain.lines[0].title):
-                trials.append(trial := Trial(chain, ledger, point))
-            for step in every[: every.index(failure[0])] if failure else every:
+                trials.append(trial := Trial(chain, context, point))
+            for step in every:
+                with blaming(step.line.title):
+                    if step in failures or not trial.meets(step):
+                        continue
                 with blaming(step.origin.title):
                     trial.value(step.before)
                 with blaming(step.line.title):
                     holds = trial.holds(step)
                 held[step] += bool(holds)
                 if holds is False:
-                    failure = step, trial
-                    break
-        if failure:
-            line = failure[0].line
-            with blaming(line.title):
-                return finding("fail", explain(*failure, trials, points), line.number)
+                    failures[step] = trial
+        if failures:
+            first = min(failures, key=every.index)
+            with blaming(first.line.title):
+                return finding("fail", explain(first, failures[first], trials, points))
 
     weakest = min(every, key=held.__getitem__)
     if not held[weakest]:
         cause = "its values are NaN, infinite or lost in rounding at every point"
         if not any(trial.scope for trial in trials):
             cause = f"no {chain.lines[0].unknown} was found that solves line 1"
+        elif not any(trial.meets(weakest) for trial in trials):
+            cause = "no point meets its conditions"
         message = f"Line {weakest.line.number} could not be tested: {cause}. Try other values."
         return finding("inconclusive", message)
     where = f"{held[weakest]} points" if held[weakest] > 1 else "one point"
-    values = points.describe(but=chain.lines[0].unknown)
-    return finding("pass", f"Every step holds at {where}{f', with {values}' * bool(values)}.")
+    values = points.describe()
+    message = (
+        f"Every step holds at {where}, with {values}."
+        if values
+        else f"Every step holds at {where}."
+    )
+    close = {
+        f" Line {line.number} holds to within {line.within}.": 0
+        for line in chain.lines
+        if line.within
+    }
+    return finding("pass", message + "".join(close))
 
 
-def _survey(chain: Chain, ledger: Ledger, points: Points) -> None:
+def _first_pass(chain: Chain, context: Context, points: Points) -> None:
     """Evaluate everything once, so that bad text is refused before any line is judged."""
-    ledger.surveying, ledger.allowance = True, MOST_WORK / max(len(points.required), 20)
-    scope = Scope(ledger, points.required[0].values)
-    statements = [(line.title, tree) for line in chain.lines for tree in line.expressions]
-    for name in ledger.names.unused:
-        if not (chain.definitions[name].parameters or ledger.names.is_random(name)):
-            statements.append((chain.definitions[name].title, chain.definitions[name].body))
-    for title, tree in statements:
-        with blaming(title):
+    context.first_pass, context.allowance = True, MOST_WORK / max(len(points.required), 20)
+    context.work = 0
+    scope = Scope(context, points.required[0].values)
+    statements: list[Any] = [(line, tree) for line in chain.lines for tree in line.expressions]
+    for definition in map(chain.definitions.__getitem__, context.names.unused):
+        if isinstance(definition.head, ast.Name) and not context.names.is_random(definition.name):
+            statements.append((definition, definition.body))
+    for statement, tree in statements:
+        with blaming(statement.title):
             try:
                 scope(tree)
+            except Misfit:
+                if getattr(statement, "number", 1) == 1:
+                    raise
             except Undefined:  # at this point alone, or at all of them?
-                ledger.surveying = False
-                others = (Scope(ledger, point.values) for point in points.required[1:8])
+                context.first_pass = False
+                others = (Scope(context, point.values) for point in points.required[1:8])
                 if all(np.isnan(other.or_nan(tree)).all() for other in others):
                     raise
-                ledger.surveying = True
-    ledger.surveying, ledger.allowance, ledger.work = False, MOST_WORK, 0
+                context.first_pass = True
+    context.first_pass, context.allowance, context.work = False, MOST_WORK, 0

@@ -5,28 +5,33 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
+from linclass._support.chains import Chain, Declaration, Line, parse
+from linclass._support.expressions import expression
 from linclass._support.guards import Function
 from linclass.derivations import derive
-from linclass.derivations._parse import Chain, Line, expression, parse
-from linclass.derivations._structure import Form, contains, form
 from linclass.exercises._attempt import NotAttempted, Wrong
 from linclass.exercises._kinds import Decorator, judged
+from linclass.exercises._structure import Form, contains, form, without_padding
 
 _ALSO_ALLOWED = {"<=": "<", ">=": ">"}
 
 
 def derivation(
-    hint: str, *, setting: Mapping[str, Any], milestones: Mapping[str, Sequence[str] | str]
+    hint: str,
+    *,
+    setting: Mapping[str, Any] | None = None,
+    milestones: Mapping[str, Sequence[str] | str],
 ) -> Decorator:
     """An exercise whose answer, like the worked solution's result, is a text for `derive`.
 
-    It must have the same start and the same goal, and every step must hold in `setting`. Between
-    the two it needs a line for each of the `milestones`, in order. These map a description to the
-    patterns that such a line contains, as "exp(...)" does, or lacks, as "no grad(...)" does.
+    It must have the same start and the same goal, and every step must hold, under the worked
+    text's declarations and in `setting`. Between the two it needs a line for each of the
+    `milestones`, in order. These map a description to the patterns that such a line contains, as
+    "exp(...)" does, or lacks, as "no grad(...)" does.
     """
-    return judged(hint, DerivationJudge(setting, milestones))
+    return judged(hint, DerivationJudge(setting or {}, milestones))
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class DerivationJudge:
             raise NotAttempted("Replace the ... with as many lines as you need.")
         model = parse(worked())
         try:
-            text = _with_given_definitions(answer, model, self.setting)
-            result = derive(text, self.setting)
+            text, setting = _completed(answer, model, self.setting)
+            result = derive(text, setting)
         except ValueError as error:
             raise Wrong(str(error)) from None
         _require_same_claim(parse(text), model)
@@ -53,37 +58,71 @@ class DerivationJudge:
     def typeset(self, answer: Any, worked: Function) -> str:
         """The student's lines in LaTeX, if they can be read."""
         try:
-            text = _with_given_definitions(answer, parse(worked()), self.setting)
-            return derive(text, self.setting).latex
+            return derive(*_completed(answer, parse(worked()), self.setting)).latex
         except (TypeError, ValueError, Wrong):
             return ""
 
 
-def _with_given_definitions(answer: str, model: Chain, setting: Mapping[str, Any]) -> str:
-    """The student may leave out the exercise's definitions and add others, but change none."""
-    theirs = parse(answer).definitions
+def _completed(answer: str, model: Chain, setting: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The answer, with the declarations and definitions that it leaves out, and its values.
+
+    The student may add names of their own, but may not change what the exercise's names mean.
+    """
+    theirs = parse(answer)
     taken = {node.id for node in model.nodes if isinstance(node, ast.Name)}
-    for name, definition in theirs.items():
+    taken |= {*setting, *model.declarations, *model.definitions}
+    for name, definition in theirs.definitions.items():
         if given := model.definitions.get(name):
-            same_head = given.parameters == definition.parameters
-            if not same_head or form(given.body, {}) != form(definition.body, {}):
+            if _forms([given.head, given.body]) != _forms([definition.head, definition.body]):
                 raise Wrong(f'Keep the definition as it was given: "{given.source}".')
-        elif name in taken or name in setting:
+        elif name in taken:
             raise Wrong(f"{definition.title} redefines {name}. Choose another name.")
-    missing = [d.source for name, d in model.definitions.items() if name not in theirs]
-    return "\n".join([*missing, answer])
+    for name, declaration in theirs.declarations.items():
+        if name in taken:
+            _require_same_set(declaration, model.declarations.get(name), setting.get(name))
+
+    missing: dict[str, list[str]] = {}
+    for name, declaration in model.declarations.items():
+        if name not in theirs.declarations:
+            missing.setdefault(declaration.source, []).append(name)
+    rows = [
+        f"{', '.join(names)} in {model.declarations[names[0]].set}" for names in missing.values()
+    ]
+    rows += [d.source for name, d in model.definitions.items() if name not in theirs.definitions]
+    values = {name: value for name, value in setting.items() if name not in theirs.declarations}
+    return "\n".join([*rows, answer]), values
+
+
+def _require_same_set(theirs: Declaration, given: Declaration | None, value: Any) -> None:
+    """Any real number may stand for a range of them, since that only widens the claim."""
+    is_range = given.kind == "interval" and not given.shape if given else isinstance(value, tuple)
+    if is_range and theirs.set == "R":
+        return
+    if given is None:
+        raise Wrong(f"{theirs.title} could narrow the claim. Leave {theirs.name} to the exercise.")
+    if (theirs.kind, _forms(theirs.expressions)) != (given.kind, _forms(given.expressions)) or len(
+        theirs.shape
+    ) != len(given.shape):
+        raise Wrong(f'Keep the declaration as it was given: "{given.source}".')
+
+
+def _forms(trees: Sequence[ast.expr]) -> list[Form]:
+    return [form(tree, {}) for tree in trees]
 
 
 def _require_same_claim(chain: Chain, model: Chain) -> None:
     def sides(line: Line, owner: Chain) -> list[Any]:
-        return [line.unknown, *(form(tree, _abbreviations(owner)) for tree in line.expressions)]
+        return [line.unknown, *(form(tree, _abbreviations(owner)) for tree in line.sides)]
 
     if sides(_start(chain), chain) != sides(_start(model), model):
         raise Wrong(f'Line 1 must be the start that you were given: "{model.lines[0].source}".')
     allowed = {"", "=", *(line.relation for line in model.lines)}
     allowed |= {_ALSO_ALLOWED.get(relation, "=") for relation in allowed}
     tolerances = {line.within for line in model.lines} | {""}
+    conditions = _forms([condition for line in model.lines for condition in line.conditions])
     for line in chain.lines:
+        if any(condition not in conditions for condition in _forms(line.conditions)):
+            raise Wrong(f"The `where` of line {line.number} narrows the claim. Leave it out.")
         if line.relation not in allowed or line.within not in tolerances:
             raise Wrong(f"The {line.relation} of line {line.number} does not give the goal.")
         if line.number > 1 and line.left and not any(given.left for given in model.lines[1:]):
@@ -96,32 +135,57 @@ def _require_same_claim(chain: Chain, model: Chain) -> None:
 def _require_milestones(
     chain: Chain, model: Chain, milestones: Mapping[str, Sequence[str] | str]
 ) -> None:
-    own = {k: v for k, v in _abbreviations(chain).items() if k not in model.definitions}
-
-    def written(line: Line) -> Form:
-        return ("line", *(form(tree, own) for tree in line.expressions))
-
-    def reaches(line: Line, pattern: str) -> bool:
-        wanted = form(expression(pattern.removeprefix("no "), blanks=True), {})
-        return contains(written(line), wanted) != pattern.startswith("no ")
-
-    ends = written(_start(chain)), written(chain.lines[-1])
-    lines = [line for line in chain.lines[:-1] if written(line) not in ends]
+    """Where the worked solution reaches a milestone with no padding, so must the answer."""
+    lines, worked = _between(chain, model), _between(model, model)
     after = ""
     for description, patterns in milestones.items():
         patterns = [patterns] if isinstance(patterns, str) else patterns
-        met = [line for line in lines if all(reaches(line, pattern) for pattern in patterns)]
+        met = [step for step in lines if _reaches(step.written, patterns)]
         if not met:
             raise Wrong(
                 f"Every line is true, but a step is missing{after} before line "
                 f"{chain.lines[-1].number}. Show {description}."
             )
-        lines = [line for line in lines if line.number >= met[0].number]
+        padded = met[0].number
+        wanted = [pattern for pattern in patterns if not pattern.startswith("no ")]
+        if any(_reaches(step.bare, wanted) for step in worked if _reaches(step.written, patterns)):
+            met = [step for step in met if _reaches(step.bare, wanted)]
+        if not met:
+            raise Wrong(
+                f"Line {padded} is true, but what matters in it cancels. Show {description}."
+            )
+        lines = lines[lines.index(met[0]) :]
         after = f" after line {met[0].number} and"
 
 
+class _Step(NamedTuple):
+    number: int
+    written: Form
+    bare: Form  # without what cancels at once
+
+
+def _between(chain: Chain, model: Chain) -> list[_Step]:
+    """The steps that are neither the start nor the goal."""
+    own = {k: v for k, v in _abbreviations(chain).items() if k not in model.definitions}
+
+    def written(line: Line) -> Form:
+        return ("line", *(form(tree, own) for tree in line.sides))
+
+    ends = written(_start(chain)), written(chain.lines[-1])
+    steps = [(line.number, written(line)) for line in chain.lines[:-1]]
+    return [_Step(n, whole, without_padding(whole)) for n, whole in steps if whole not in ends]
+
+
+def _reaches(line: Form, patterns: Sequence[str]) -> bool:
+    for pattern in patterns:
+        wanted = form(expression(pattern.removeprefix("no "), also=(ast.Constant,)), {})
+        if contains(line, wanted) == pattern.startswith("no "):
+            return False
+    return True
+
+
 def _abbreviations(chain: Chain) -> dict[str, ast.expr]:
-    return {name: d.body for name, d in chain.definitions.items() if not d.parameters}
+    return {name: d.body for name, d in chain.definitions.items() if isinstance(d.head, ast.Name)}
 
 
 def _start(chain: Chain) -> Line:

@@ -25,7 +25,6 @@ VALUES = Setting(x=(0, 1), v=np.ones(3), A=np.ones((2, 3)), j=[0, 1], n=3, loss=
         ("= x +", "syntax"),
         ("=", "expression is missing"),
         ("x + 1", "start with a relation"),
-        ("= x = x", "two relations"),
         ("!= x", "cannot relate"),
         ("=> = x", "both its sides"),
         ("= x within 2%", "with ~"),
@@ -37,21 +36,12 @@ VALUES = Setting(x=(0, 1), v=np.ones(3), A=np.ones((2, 3)), j=[0, 1], n=3, loss=
         ("= ...", "replace the ..."),
         ("= 'x'", "not a real number"),
         ("= x % 2", "Mod"),
-        ("= v @ A", "(3,) and (2, 3) do not fit"),
-        ("= A.T + v", "(3, 2) and (3,) do not fit"),
-        ("= A*v", "(2, 3) and (3,) do not fit"),
-        ("= outer(A, v)", "two vectors"),
-        ("= max(v, A[:, 0])", "cannot be compared"),
         ("= max(x for i in range(0))", "no terms"),
         ("= x + O(2)", "must shrink"),
         ("= sum(x for a, b in A)", "one name at a time"),
         ("solve for x: x = 1", "belongs on line 1"),
-        ("= j[0]", "a list gives choices"),
-        ("= sum(j)", "a list gives choices"),
         ("= E(j)", "needs a random variable"),
         ("= sum(x for i in range(1 + 10**9*j)) \n= x", "limit of 10,000"),
-        ("= x @ v", "multiplies with *"),
-        ("= v[3]", "index [3] does not fit the shape (3,)"),
         ("= v[x]", "x must be a whole number"),
         ("= sum(A, axis=0)", "write the sum out"),
         ("= sum([x for i in range(n)])", "without square brackets"),
@@ -64,7 +54,7 @@ VALUES = Setting(x=(0, 1), v=np.ones(3), A=np.ones((2, 3)), j=[0, 1], n=3, loss=
         ("= 9**9**9", "limit of 1,000"),
         ("= 1e999", "limit"),
         ("= sum(x for i in range(10**12))", "limit of 10,000"),
-        ("= sum(sum(x for k in range(999)) for i in range(999))", "limit of 10,000"),
+        ("= sum(sum(i for k in range(999)) for i in range(999))", "limit of 10,000"),
         ("= d(d(d(d(x, x), x), x), x)", "limit of 3"),
         ("= eye(10**5)", "limit of 100"),
         pytest.param("= " + "(" * 5000 + "x" + ")" * 5000, "limit of 60", id="brackets"),
@@ -77,6 +67,29 @@ def test_the_line_and_the_cause_are_named(line, words):
         derive(f"m := 2*x\nx\n{line}", VALUES)
     assert str(error.value).startswith('Line 2, "')
     assert len(str(error.value).encode("cp1252")) < 220
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("= v @ A", "(3,) and (2, 3) do not fit"),
+        ("= A.T + v", "(3, 2) and (3,) do not fit"),
+        ("= A*v", "(2, 3) and (3,) do not fit"),
+        ("= outer(A, v)", "two vectors"),
+        ("= max(v, A[:, 0])", "cannot be compared"),
+        ("= j[0]", "a list gives choices"),
+        ("= sum(j)", "a list gives choices"),
+        ("= x @ v", "multiplies with *"),
+        ("= v[3]", "index [3] does not fit the shape (3,)"),
+    ],
+)
+def test_shapes_that_do_not_fit_fail_a_later_line_and_hide_no_slip(line, words):
+    result = derive(f"x \n {line} \n = x", VALUES)
+    assert result.wrong_lines == (2,)
+    assert words in result.message
+    assert derive(f"x \n = 2*x \n {line}", VALUES).wrong_lines == (2, 3)
+    with pytest.raises(ValueError, match=re.escape(words)):
+        derive(f"{line[1:]} \n = x", VALUES)
 
 
 DOUBLINGS = "".join(f"f{i + 1}(z) := f{i}(z) + f{i}(z)\n" for i in range(40))

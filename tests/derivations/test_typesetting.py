@@ -19,6 +19,7 @@ ARRAYS = Setting(ARRAYS, Σ=2, λ=3)
 def typeset(text, setting=ARRAYS):
     """The LaTeX of one expression, which is read from the right of `0 <= text`."""
     latex = derive(f"0 <= {text}", setting).latex
+    latex = latex.replace(r" \quad \text{entry by entry}", "")
     return re.search(r"\\le (?:\{\\color\{red\}\{\\boxed\{(.*)\}\}\}|(.*))", latex)[0][4:]
 
 
@@ -65,7 +66,7 @@ def test_sympy_reads_the_same_value_from_the_latex(text):
         ("X @ (u*v) + (X @ u)*v", r"X (u \odot v) + (X u) \odot v"),
         ("H**2 + inv(H) + outer(u, v)", r"H^{\circ 2} + H^{-1} + u v^{\top}"),
         ("X[i] @ W[:, c] + X[i, j]", r"x_{i} \cdot W_{c} + x_{ij}"),
-        ("W[i] + W[:, c]", r"W_{i} + W_{:,c}"),
+        ("W[i] + W[:, c]", r"W_{i,:} + W_{c}"),
         ("(X @ v)[j] + (a == b)", r"[X v]_{j} + \mathbf{1}\{a = b\}"),
         ("sum(v[i] + a for i in range(n))*b", r"(\sum_{i=0}^{n-1} (v_{i} + a)) b"),
         (

@@ -3,8 +3,9 @@
 import ast
 import copy
 import random
+from itertools import groupby
 
-from linclass.derivations._parse import parse
+from linclass._support.chains import parse
 
 KINDS = ("sign", "factor", "dropped term", "swapped index")
 
@@ -12,25 +13,36 @@ KINDS = ("sign", "factor", "dropped term", "swapped index")
 def planted(text):
     """(kind, line number, the slipped side, the whole text), for each kind in each line."""
     chain = parse(text)
-    definitions = [definition.source for definition in chain.definitions.values()]
-    trees = [tree for line in chain.lines for tree in line.expressions]
+    above = dict.fromkeys(s.source for s in chain.statements if s not in chain.lines)
+    trees = [tree for line in chain.lines for tree in line.sides]
     indices = sorted({node.id for tree in trees for node in _indices(tree)})
     for line in chain.lines:
         for kind in KINDS:
             rng = random.Random(f"{kind} {line.source}")
             side = "left" if line.left is not None and rng.random() < 0.5 else "right"
             if slipped := _slip(kind, getattr(line, side), indices, rng):
-                new = _source(line, **{side: slipped})
-                rows = [new if other is line else other.source for other in chain.lines]
-                yield kind, line.number, slipped, "\n".join(definitions + rows)
+                swap = {getattr(line, side): slipped}
+                written = groupby(chain.lines, lambda step: step.number)
+                rows = [_source(list(steps), swap) for _, steps in written]
+                yield kind, line.number, slipped, "\n".join([*above, *rows])
 
 
-def _source(line, **sides):
-    left, right = (sides.get(s) or _text(getattr(line, s)) for s in ("left", "right"))
-    opening = "=> " * line.implied + f"solve for {line.unknown}: " * bool(line.unknown)
-    ending = f" + O({_text(line.remainder)})" * bool(line.remainder)
-    ending += f" within {line.within}" * bool(line.within)
-    return f"{opening}{left} {line.relation} {right}{ending}"
+def _source(steps, swap):
+    """The line that holds these steps, with other text for the sides that are in `swap`."""
+    first = steps[0]
+    words = ["=>"] if first.implied else []
+    if first.unknown:
+        words.append(f"solve for {first.unknown}:")
+    words.append(swap.get(first.left) or _text(first.left))
+    for step in steps:
+        words += [step.relation, swap.get(step.right) or _text(step.right)]
+        if step.remainder:
+            words.append(f"+ O({_text(step.remainder)})")
+    if within := max(step.within for step in steps):
+        words.append(f"within {within}")
+    if first.conditions:
+        words.append(f"where {' and '.join(map(_text, first.conditions))}")
+    return " ".join(filter(None, words))
 
 
 def _text(tree):

@@ -53,6 +53,10 @@ def contains(whole: Form, pattern: Form) -> bool:
     return any(_matches(part, pattern) for part in _walk(whole))
 
 
+def without_padding(whole: Form) -> Form:
+    return whole
+
+
 def _matters(child: ast.AST) -> bool:
     return not isinstance(child, ast.operator | ast.unaryop | ast.expr_context)
 
