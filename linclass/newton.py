@@ -15,6 +15,9 @@ from linclass.trajectory import Trajectory
 
 __all__ = ["newton"]
 
+_ROUNDING = 1e-15  # of a loss, relative to its size: a few units in the last place
+_NO_SLOPE = 1e-10  # a slope below this is the rounding error of a gradient that should be 0
+
 
 def newton(
     loss: Function,
@@ -49,7 +52,7 @@ def newton(
         H = finite_at(hessian, w, X, y, w.shape + w.shape, "Hessian")
         step, flat_slopes = solve_where_curved(H, g)
 
-        rounding = 1e-15 * abs(height)
+        rounding = _ROUNDING * abs(height)
         last = np.vdot(g, step) / 2 <= max(tol, rounding)
         ceiling = height + rounding if last else height  # the last fall may be too small to see
         lower = _halve_until_below(ceiling, lambda w: loss(w.copy(), X, y), w, step)
@@ -57,7 +60,8 @@ def newton(
             w = lower
             iterates.append(w)
         if last:
-            return _finish(iterates, _LOST_CURVATURE if (abs(flat_slopes) > 1e-10).any() else "")
+            still_slopes = (abs(flat_slopes) > _NO_SLOPE).any()
+            return _finish(iterates, _LOST_CURVATURE if still_slopes else "")
         if lower is None:
             return _finish(iterates, _NO_WAY_DOWN)
     return _finish(iterates, _OUT_OF_STEPS.format(max_iter))

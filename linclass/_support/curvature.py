@@ -6,6 +6,9 @@ import numpy as np
 
 from linclass._support.guards import Array
 
+ZERO_CURVATURE = 1e-200  # dividing by less than this could overflow
+_ROUNDING = 1e-14  # of an eigenvalue of the scaled H, for each of its rows
+
 
 def solve_where_curved(H: Array, g: Array) -> tuple[Array, Array]:
     """H⁻¹g, and the slopes along any directions in which H has no curvature.
@@ -15,8 +18,8 @@ def solve_where_curved(H: Array, g: Array) -> tuple[Array, Array]:
     """
     H = H.reshape(g.size, g.size)
     diagonal = np.abs(np.diag(H))
-    scale = np.sqrt(np.where(diagonal > 1e-200, diagonal, 1.0))
+    scale = np.sqrt(np.where(diagonal > ZERO_CURVATURE, diagonal, 1.0))
     curvature, directions = np.linalg.eigh(H / np.outer(scale, scale))
-    slopes, flat = directions.T @ (g.ravel() / scale), curvature < 1e-14 * g.size
+    slopes, flat = directions.T @ (g.ravel() / scale), curvature < _ROUNDING * g.size
     step = directions @ (slopes / np.where(flat, 1.0, curvature)) / scale
     return step.reshape(g.shape), slopes[flat]

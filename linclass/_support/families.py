@@ -1,4 +1,4 @@
-"""Input checks for the one recipe: which outcomes a family can have, and what it must define."""
+"""Input checks for a `glm.Family`: which outcomes it can have, and what it must define."""
 
 from __future__ import annotations
 

@@ -22,6 +22,7 @@ Function: TypeAlias = Callable[..., Any]
 _ARRAY: Final = np.ndarray
 _FLOAT, _INTEGER = np.dtype(float), np.dtype(np.intp)
 _ZERO_ONE = frozenset({0, 1})
+_FEW_ROWS = 200  # up to about this many, a Python set checks labels sooner than NumPy does
 
 
 def floats(values: ArrayLike, name: str) -> Array:
@@ -29,10 +30,11 @@ def floats(values: ArrayLike, name: str) -> Array:
     if type(values) is _ARRAY and values.dtype is _FLOAT:
         return values
     try:
-        if hasattr(values, "toarray"):
+        if defines(values, "toarray"):
             raise ValueError("got a sparse matrix. Make it dense with .toarray()")
         if has_masked(values):
             raise ValueError("some are masked")
+        values = without_int128(values)
         array = np.asarray(values)
         if values is None or array.dtype.kind == "c":
             raise ValueError("got None" if values is None else "got complex ones")
@@ -41,6 +43,25 @@ def floats(values: ArrayLike, name: str) -> Array:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
+
+
+def defines(thing: Any, name: str) -> bool:
+    """Like hasattr, but a pandas column or index label of that name does not count."""
+    return hasattr(type(thing), name)
+
+
+def without_int128(values: Any) -> Any:
+    """NumPy cannot read polars' 128-bit integers, so a series or frame of them becomes a list."""
+    if defines(values, "get_columns") and any("Int128" in str(t) for t in values.dtypes):
+        return values.rows()
+    if defines(values, "to_list") and "Int128" in str(getattr(values, "dtype", "")):
+        return values.to_list()
+    return values
+
+
+def is_one_hot(y: NDArray[Any]) -> bool:
+    """Whether each row holds a single 1 among 0s, so that argmax would lose nothing."""
+    return y.ndim == 2 and _ZERO_ONE.issuperset(y.flat) and bool((y.sum(axis=1) == 1).all())
 
 
 def has_masked(values: Any) -> bool:
@@ -115,10 +136,13 @@ def outcomes(y: ArrayLike, n: int) -> Array:
     """One number for each of the n rows of X."""
     y = floats(y, "y")
     if y.ndim != 1:
-        raise ValueError(
-            f"y must be flat, of shape (n,), but has shape {y.shape}. Flatten a column with "
-            "y.ravel(), or turn one-hot rows into labels with y.argmax(axis=1)."
-        )
+        if y.ndim < 2 or y.size == n:
+            advice = "Give one number for each row, and flatten a column with y.ravel()."
+        elif is_one_hot(y):
+            advice = "Turn one-hot rows into labels with y.argmax(axis=1)."
+        else:
+            advice = "For counts of each class, use an estimator with sample_weight or trials."
+        raise ValueError(f"y must be flat, of shape (n,), but has shape {y.shape}. {advice}")
     if len(y) != n:
         raise ValueError(f"X has {n} rows but y has {len(y)}. Their lengths must match.")
     if n == 0:
@@ -160,8 +184,8 @@ def binary_problem(w: ArrayLike, X: ArrayLike, y: ArrayLike) -> tuple[Array, Arr
         and w.dtype is X.dtype is _FLOAT
         and (y.dtype is _INTEGER or y.dtype is _FLOAT)
         and w.ndim == y.ndim == 1
-        and X.shape == (n := len(y), len(w))
-        and 0 < n < 200
+        and X.shape == (len(y), len(w))
+        and 0 < len(y) < _FEW_ROWS
         and _ZERO_ONE.issuperset(y.tolist())
     ):
         return w, X, y.astype(_FLOAT)
@@ -184,7 +208,8 @@ def optimiser_problem(
     w, X, values = finite(w0, "w0").copy(), finite(matrix(X), "X"), finite(y, "y")
     several_columns = values.ndim == 2 and values.shape[1] > 1  # a reader's own one-hot labels
     outcomes(values[:, 0] if several_columns else values, len(X))
-    return w, X, values.astype(np.intp) if np.asarray(y).dtype.kind in "biu" else values
+    whole = np.asarray(without_int128(y)).dtype.kind in "biu"
+    return w, X, values.astype(np.intp) if whole else values
 
 
 def returned(value: Any, shape: tuple[int, ...], name: str) -> Array:

@@ -19,7 +19,7 @@ def warn_if_unaligned(parts: Mapping[str, Any]) -> None:
         if type(part) is np.ndarray:  # as at each step of SGD
             continue
         columns = part.values() if isinstance(part, Mapping) else [part]
-        index = next((column.index for column in columns if hasattr(column, "iloc")), None)
+        index = next((column.index for column in columns if hasattr(type(column), "iloc")), None)
         if index is None or index.empty:
             continue
         kind = next((k for k in (Number, str, date) if isinstance(index[0], k)), object)

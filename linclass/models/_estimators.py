@@ -3,33 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import deepcopy
 from numbers import Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from linclass._support.errors import (
-    CollinearityWarning,
-    ConvergenceWarning,
-    NotFittedError,
-    SeparationWarning,
-    warn,
-)
+from linclass._support.errors import NotFittedError, warn
 from linclass._support.guards import Array, count, listing, positive
 from linclass._support.indexes import warn_if_unaligned
 from linclass.glm import sigmoid
 from linclass.models import _pickles
-from linclass.models._inference import (
-    Inference,
-    critical_value,
-    infer,
-    log_odds_and_errors,
-    require_nested,
-    stored,
-)
+from linclass.models._coefficients import Coefficients
+from linclass.models._comparison import require_nested
+from linclass.models._inference import Inference, critical_value, infer, log_odds_and_errors, stored
+from linclass.models._problems import find_problems
 from linclass.models._routing import MetadataRouting
-from linclass.models._solve.fit import CentredWeights, Fit, fit, require_room
+from linclass.models._solve.fit import require_within_limits, solve
 from linclass.models._solve.sample import Sample
 from linclass.models._summary import LikelihoodRatioTest, Summary, summarise
 from linclass.models._tables.coding import Coding, learn_coding
@@ -37,11 +28,11 @@ from linclass.models._tables.outcomes import places, read_labels, read_outcomes,
 from linclass.models._tables.table import Table, read_table
 from linclass.softmax import softmax
 
+_DEVIANCE_ERROR = 1e-6  # relative: well above what a converged fit leaves
 
-class _Classifier(MetadataRouting):
-    _binary: ClassVar[bool]
+
+class _Classifier(Coefficients, MetadataRouting):
     _coding: Coding
-    _weights: CentredWeights
     _inference: Inference | None
     _problems: list[str]
     classes_: NDArray[Any]
@@ -66,48 +57,35 @@ class _Classifier(MetadataRouting):
             raise ValueError(f"l2 must be zero or a positive, finite number, but is {self.l2!r}.")
         l2, tol = float(self.l2), positive(self.tol, "tol")
         max_iter = None if self.max_iter is None else count(self.max_iter, "max_iter")
-        table = read_table(X)
+        table = read_table(X, y)
         outcomes = read_outcomes(y, sample_weight, trials, table.rows, self._binary)
         warn_if_unaligned({"X": X, "y": y, "sample_weight": sample_weight, "trials": trials})
         coding, k = learn_coding(table, self.baselines, outcomes.counts), len(outcomes.classes)
-        require_room(len(outcomes.labels), len(coding.names), k, l2)
+        require_within_limits(len(outcomes.labels), len(coding.names), k, l2)
         matrix = coding.matrix(table, type(self).__name__, outcomes.counts)
         sample = Sample(matrix, outcomes.labels, k, outcomes.rows, outcomes.weights)
-        result = fit(sample, self._binary, l2, tol, max_iter, coding.rounding(table))
+        solution = solve(sample, self._binary, l2, tol, max_iter, coding.rounding(table))
 
-        problems = _problems(result, coding, penalised=l2 > 0)
-        self._coding, self._weights = coding, result.weights
-        self._problems = [message for _, message in problems]
-        self._inference = None if l2 or problems else infer(result, sample, outcomes)
+        problems = find_problems(solution, sample, coding, outcomes.classes.tolist(), l2)
+        self._coding, self._weights = coding, solution.weights
+        self._current = solution.weights.uncentred.copy()
+        self._problems = list(problems.values())
+        self._inference = None if l2 or problems else infer(solution, sample, outcomes)
         self.classes_ = outcomes.classes
         self.n_features_in_ = len(table.names)
-        self.n_iter_, self.converged_ = result.steps, result.converged
+        self.n_iter_, self.converged_ = solution.steps, solution.converged
         if table.named:
             self.feature_names_in_ = np.array(table.names, dtype=object)
         else:
             vars(self).pop("feature_names_in_", None)
-        for category, message in problems:
+        for category, message in problems.items():
             warn(message, category)
         return self
 
     @property
     def term_names_(self) -> tuple[str, ...]:
         """One for each row of `weights_`."""
-        self._fitted_weights()
-        return ("intercept", *self._coding.names)
-
-    @property
-    def weights_(self) -> Array:
-        weights = self._fitted_weights().uncentred()
-        return weights[:, 0] if self._binary else weights
-
-    @property
-    def intercept_(self) -> Array:
-        return np.array(self._fitted_weights().uncentred()[0])
-
-    @property
-    def coef_(self) -> Array:
-        return self._fitted_weights().slopes.T.copy()
+        return ("intercept", *self._coding_in_force().names)
 
     def decision_function(self, X: Any) -> Array:
         """The scores: (n, k), or with two classes the (n,) log odds of `classes_[1]`."""
@@ -131,23 +109,24 @@ class _Classifier(MetadataRouting):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy: the share of the rows whose label `predict` gets right."""
-        if sample_weight is None:
-            predicted, weights = self.predict(X), None
+        table = read_table(X, y)
+        weights = read_weights(sample_weight, table.rows)
+        if weights is None and table.names:
+            predicted = self.predict(X)  # which a subclass may have changed
         else:
-            table = read_table(X)
-            weights = read_weights(sample_weight, table.rows)
             predicted = self._likeliest(self._scores(table, weights))
         classes, labels = read_labels(y, len(predicted))
         warn_if_unaligned({"X": X, "y": y, "sample_weight": sample_weight})
-        place = np.array(places(classes.tolist(), self.classes_))
+        known = np.asarray(self.classes_)
+        place = np.array(places(classes.tolist(), known))
         present = np.bincount(labels, weights) > 0
         if unknown := classes[present & (place < 0)].tolist():
-            known = listing(self.classes_.tolist())
-            message = f"y holds {listing(unknown)}, but the model's classes are {known}."
+            ours = listing(known.tolist())
+            message = f"y holds {listing(unknown)}, but the model's classes are {ours}."
             if len(unknown) == present.sum():
                 raise ValueError(message)
             warn(f"{message} Those rows count as wrong.")
-        right = (place >= 0)[labels] & (self.classes_[place][labels] == predicted)
+        right = (place >= 0)[labels] & (known[place][labels] == predicted)
         return float(np.average(right, weights=weights))
 
     def summary(self, *, level: float = 0.95, against: Any = None) -> Summary:
@@ -188,37 +167,63 @@ class _Classifier(MetadataRouting):
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
-        from sklearn.utils import ClassifierTags, Tags, TargetTags
+        from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
         return Tags(
             estimator_type="classifier",
             target_tags=TargetTags(required=True),
             classifier_tags=ClassifierTags(multi_class=not self._binary),
+            input_tags=InputTags(categorical=True, string=True, dict=True),
         )
 
+    def __sklearn_clone__(self) -> Self:
+        twin = type(self)(**deepcopy(self.get_params()))
+        twin._requests = self._requests
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
-        return _pickles.pack(vars(self))
+        state = _pickles.pack(vars(self))
+        if "_current" in state and self._is_as_fitted():
+            del state["_current"]  # another machine may round it otherwise, and take it as changed
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(_Classifier().get_params() | _pickles.unpack(state))
+        if hasattr(self, "_weights") and "_current" not in state:
+            self._current = self._weights.uncentred.copy()
 
-    def _fitted_weights(self) -> CentredWeights:
-        if not hasattr(self, "_weights"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y).")
-        return self._weights
+    def _coding_in_force(self) -> Coding:
+        """A model that was given its weights, and never fitted, takes columns of numbers."""
+        d = self.coef_.shape[1]
+        if hasattr(self, "_coding"):
+            return self._coding
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(d)])
+        return Coding(hasattr(self, "feature_names_in_"), dict.fromkeys(names, ()))
 
     def _scores(self, table: Table, counts: Array | None = None) -> Array:
-        weights = self._fitted_weights()
-        scores = weights.scores(self._coding.matrix(table, type(self).__name__, counts))
-        if len(self.classes_) > 2:
+        weights, name = self._weights_in_force(), type(self).__name__
+        k, rows = len(getattr(self, "classes_", ())), len(weights.offset)
+        agree = (k, rows) == (2, 1) if self._binary else k == rows > 1
+        if not agree:
+            raise NotFittedError(
+                f"This {name} has {k} classes_, and coef_ of shape {self.coef_.shape}. Set both: "
+                "logistic regression has two classes and one row, and softmax a row for each class."
+            )
+        scores = weights.scores(self._coding_in_force().matrix(table, name, counts))
+        if k > 2:
             return scores
         return scores[:, 0] if self._binary else scores[:, 1] - scores[:, 0]
 
     def _likeliest(self, scores: Array) -> NDArray[Any]:
-        return self.classes_.take(scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1)
+        best = scores.argmax(axis=1) if scores.ndim == 2 else np.where(scores > 0, 1, 0)
+        return np.take(self.classes_, best)
 
     def _require_inference(self, result: str) -> Inference:
-        self._fitted_weights()
+        if not self._is_as_fitted():
+            raise ValueError(
+                f"This model has no {result}: its weights were set by hand, through coef_, "
+                "intercept_ or weights_, and are not those of a fit. To get that, refit the model."
+            )
         if self._inference is None or self._problems:
             reason = " ".join(self._problems) or (
                 "It is penalised, which biases the estimates, so the usual standard errors and "
@@ -234,6 +239,7 @@ class LogisticRegression(_Classifier):
     `tol` bounds the fall in that objective which one more step would bring. `max_iter` limits the
     steps, and None picks a limit that suits the solver. `baselines` is as in `Design`. After `fit`,
     `weights_` is (d + 1,) with the intercept first, `coef_` is (1, d) and `intercept_` is (1,).
+    They can be assigned: predictions then follow them, and `summary` asks for a refit.
 
     >>> table = {"hours": [1, 2, 3, 4, 5, 6]}
     >>> model = LogisticRegression().fit(table, ["fail", "fail", "pass", "fail", "pass", "pass"])
@@ -262,7 +268,8 @@ class SoftmaxRegression(_Classifier):
 def compare(smaller: _Classifier, larger: _Classifier) -> LikelihoodRatioTest:
     """The likelihood-ratio test: do the terms that `larger` adds fit better than chance would?
 
-    Both must be fitted on the same rows, and `larger` must have all that `smaller` has.
+    Both must be fitted on the same rows, and `larger` must have all that `smaller` has. To test
+    all the columns at once, fit `smaller` on none: `frame[[]]`, or `{}`.
 
     >>> from linclass.datasets import donner
     >>> X, y = donner().X, donner().y
@@ -273,41 +280,14 @@ def compare(smaller: _Classifier, larger: _Classifier) -> LikelihoodRatioTest:
         if not isinstance(model, _Classifier):
             raise TypeError(f"compare takes two fitted estimators, not a {type(model).__name__}.")
     few, many = (model._require_inference("likelihood-ratio test") for model in (smaller, larger))
-    require_nested(few, many)
+    sketches = [stored(fit.sketch, "a record of its rows") for fit in (few, many)]
+    if (few.checksum, few.n_rows) != (many.checksum, many.n_rows):
+        raise ValueError(
+            "The two models were fitted on different rows. Fit both on the same rows in the same "
+            "order, with the same y, sample_weight and trials."
+        )
+    require_nested(sketches[0], sketches[1], smaller._coding, larger._coding)
+    if few.deviance < many.deviance - _DEVIANCE_ERROR * (1 + many.deviance):
+        raise ValueError("The larger model fits worse, so the models are not nested.")
     df = (len(larger.term_names_) - len(smaller.term_names_)) * (len(larger.classes_) - 1)
     return LikelihoodRatioTest(max(few.deviance - many.deviance, 0.0), df)
-
-
-def _problems(result: Fit, coding: Coding, penalised: bool) -> list[tuple[type[Warning], str]]:
-    """What a user must be told about a fit."""
-    problems: list[tuple[type[Warning], str]] = []
-    names = coding.names
-    repeats = [f"{name!r} is constant" for name, v in coding.levels.items() if len(v) == 1]
-    for j, others in result.redundant.items():
-        partners = listing(names[i] for i in others)
-        what = f"is a linear combination of {partners} and the intercept"
-        repeats.append(f"{names[j]!r} {what if others else 'is constant'}")
-    if repeats and not penalised:
-        more = f"; and {len(repeats) - 10} more" if repeats[10:] else ""
-        message = (
-            f"Some columns are collinear, so the weights are not unique: {'; '.join(repeats[:10])}"
-            f"{more}. Each such column gets weight 0, and the predictions are still right. "
-            "Drop them, or add a penalty with l2."
-        )
-        problems.append((CollinearityWarning, message))
-    if result.separation:
-        kind = "Complete" if result.separation.complete else "Quasi-complete"
-        message = (
-            f"{kind} separation by {listing(coding.describe(result.separation.columns), 12)}: "
-            f"{'all' if result.separation.complete else 'some'} rows can be classified with "
-            "certainty, so no finite weights fit best, and the size of these weights means "
-            "nothing. Add a penalty, such as l2=0.01, or check for a column that gives y away."
-        )
-        problems.append((SeparationWarning, message))
-    elif not result.converged:
-        message = (
-            f"The fit did not converge in {result.steps} steps, so the weights are not the best. "
-            "Raise max_iter or l2, and look for extreme values, such as 99999999 for missing."
-        )
-        problems.append((ConvergenceWarning, message))
-    return problems

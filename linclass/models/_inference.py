@@ -1,11 +1,12 @@
-"""How far a fit can be trusted: its deviance, its covariance, and a test against a smaller fit."""
+"""How far a fit can be trusted: its deviance, its covariance, and the errors of its predictions.
+
+A root of a covariance matrix C is any matrix R with RᵀR = C. It keeps digits that C loses.
+"""
 
 from __future__ import annotations
 
-import math
 import zlib
 from dataclasses import dataclass
-from functools import cache
 from numbers import Real
 from statistics import NormalDist
 from typing import Any, TypeVar
@@ -13,12 +14,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from linclass._support.guards import Array
-from linclass.models._solve.fit import CentredWeights, Fit
+from linclass.models._comparison import sketch
+from linclass.models._solve.fit import CentredWeights, Solution
 from linclass.models._solve.sample import Sample
 from linclass.models._tables.outcomes import Outcomes
+from linclass.softmax import softmax
 
 T = TypeVar("T")
-_SKETCH_SHAPE = 64, 1000
+_CELLS_AT_ONCE = 2**18  # 2 MB of floats, so that intervals for many rows need little memory
 
 
 @dataclass(frozen=True)
@@ -29,21 +32,20 @@ class Inference:
     log_likelihood: float
     deviance: float
     null_deviance: float | None = None
-    root: Array | None = None  # as Fit.covariance_root
+    root: Array | None = None  # as Solution.covariance_root
     std_error: Array | None = None
     checksum: int | None = None  # of the labels and their weights
-    sketch: Array | None = None  # some fixed combinations of the rows of [1, X − centre]
+    sketch: Array | None = None  # as `_comparison` describes
     fractional: bool = False  # this and the next are as in Outcomes
     declared_first: int | None = None
 
 
-def infer(fit: Fit, sample: Sample, outcomes: Outcomes) -> Inference:
-    totals = np.bincount(sample.y, sample.weights)
+def infer(fit: Solution, sample: Sample, outcomes: Outcomes) -> Inference:
+    totals = np.bincount(sample.y, sample.counts)
     null_loss = float(totals @ np.log(totals.sum() / totals))
     checksum = zlib.crc32(sample.y.astype("<u2").tobytes())
-    if sample.weights is not None and (sample.weights != 1).any():
-        checksum = zlib.crc32(sample.weights.astype("<f8").tobytes(), checksum)
-    few = sample.features(slice(None, None, 1 + len(sample.y) // _SKETCH_SHAPE[1]))
+    if sample.counts is not None and (sample.counts != 1).any():
+        checksum = zlib.crc32(sample.counts.astype("<f8").tobytes(), checksum)
     return Inference(
         n_rows=int(outcomes.n_rows) if outcomes.n_rows % 1 == 0 else outcomes.n_rows,
         log_likelihood=outcomes.log_orderings - fit.summed_loss,
@@ -51,18 +53,10 @@ def infer(fit: Fit, sample: Sample, outcomes: Outcomes) -> Inference:
         null_deviance=2 * max(null_loss - outcomes.least_loss, 0.0),
         root=fit.covariance_root,
         checksum=checksum,
-        sketch=_mixtures()[:, : len(few)] @ fit.weights.centred(few),
+        sketch=sketch(sample, fit.weights),
         fractional=outcomes.fractional,
         declared_first=outcomes.declared_first,
     )
-
-
-@cache
-def _mixtures() -> Array:
-    """Numbers with no pattern to speak of. Stored sketches rely on them, so they cannot change."""
-    i, j = np.indices(_SKETCH_SHAPE, dtype=np.int64)
-    mixtures: Array = ((1009 * i + j + 12_345) ** 3 % 1_000_003) / 1_000_003 - 0.5
-    return mixtures
 
 
 def stored(result: T | None, what: str) -> T:
@@ -91,50 +85,52 @@ def root_against(root: Array, centre: Array, against: int) -> Array:
 
 def log_odds_and_errors(X: Array, weights: CentredWeights, root: Array) -> tuple[Array, Array]:
     """Each class's log odds against all the others, (n, k), and their standard errors."""
-    scores = weights.by_class(weights.scores(X))
-    log_odds, errors = np.empty((2, *scores.shape))
-    step = 1 + 2**20 // (len(root) * scores.shape[1])
+    m, k = len(root), root.shape[1] + 1
+    log_odds, errors = np.empty((2, len(X), k))
+    if k > 2:
+        # The covariance is quicker than its root, and keeps its digits if the terms are whitened.
+        Q, whitener = np.linalg.qr(root.reshape(m * (k - 1), -1))
+        Q = Q.reshape(m, m)
+        covariance = (Q.T @ Q).reshape(2 * root.shape[1:])
+    step = 1 + _CELLS_AT_ONCE // m
     for rows in (slice(i, i + step) for i in range(0, len(X), step)):
-        spread = np.tensordot(weights.centred(X[rows]), root, axes=(1, 2))  # (rows, m, k − 1)
-        for c in range(scores.shape[1]):
-            others = np.delete(scores[rows], c, axis=1)
-            total = np.logaddexp.reduce(others, axis=1, keepdims=True)
-            log_odds[rows, c] = scores[rows, c] - total[:, 0]
-            slopes = np.insert(-np.exp(others - total), c, 1.0, axis=1)  # in each class's score
-            errors[rows, c] = np.linalg.norm(spread @ slopes[:, :-1, None], axis=(1, 2))
+        scores, Z = weights.by_class(weights.scores(X[rows])), weights.centred(X[rows])
+        if k == 2:
+            log_odds[rows] = scores - scores[:, ::-1]
+            errors[rows] = np.linalg.norm(Z @ root[:, 0].T, axis=1, keepdims=True)
+        else:
+            scores = np.asfortranarray(scores)  # sums over a few classes are then quicker
+            log_odds[rows], errors[rows] = _delta_method(scores, Z @ whitener.T, covariance)
     return log_odds, errors
 
 
-def require_nested(smaller: Inference, larger: Inference) -> None:
-    """Refuse two fits unless `larger` could have made every prediction of `smaller`."""
-    few, many = (stored(fit.sketch, "a record of its rows") for fit in (smaller, larger))
-    if (smaller.checksum, smaller.n_rows) != (larger.checksum, larger.n_rows):
-        raise ValueError(
-            "The two models were fitted on different rows. Fit both on the same rows in the same "
-            "order, with the same y, sample_weight and trials."
-        )
-    if few.shape[1] >= many.shape[1]:
-        advice = "Swap them." if few.shape[1] > many.shape[1] else "Compare summary().aic instead."
-        raise ValueError(
-            f"The smaller model must come first and have fewer terms, but it has {few.shape[1]} "
-            f"and the larger has {many.shape[1]}. {advice}"
-        )
-    # What is a combination of the larger matrix's columns stays one when its rows are combined.
-    few, many = (A / np.maximum(np.abs(A).max(axis=0), 1e-300) for A in (few, many))
-    axes = np.linalg.qr(many)[0]
-    unexplained = np.abs(few - axes @ (axes.T @ few)).max()
-    if unexplained > 1e-3 or smaller.deviance < larger.deviance * (1 - 1e-6) - 1e-6:
-        raise ValueError(
-            "The models are not nested: the smaller has a term that the larger's terms cannot "
-            "make, or X had different rows. For other columns on the same rows, compare "
-            "summary().aic instead."
-        )
+def _delta_method(scores: Array, Z: Array, covariance: Array) -> tuple[Array, Array]:
+    """The same for three classes or more. The weights' `covariance` is (k − 1, p, k − 1, p).
 
+    Let V be the covariance of a row's scores, and e_c the c-th unit vector. The log odds of class
+    c have the gradient (e_c − P) / (1 − P_c), and so the variance (V_cc − 2 (VP)_c + PᵀVP) /
+    (1 − P_c)². One product VP thus serves every class but the likeliest, t, for which 1 − P_t may
+    round to 0. Its gradient is e_t − U, where U holds the probabilities given that it is not t.
+    """
+    (n, k), m = scores.shape, len(covariance) * Z.shape[1]
+    top = scores.argmax(axis=1)
+    is_top = np.equal(top[:, None], np.arange(k), order="F")
+    P, U = softmax(scores), softmax(np.where(is_top, -np.inf, scores))
+    rest = P.sum(axis=1, where=~is_top, keepdims=True)  # 1 − P_t
 
-def chi_squared_tail(x: float, df: int) -> float:
-    """P(χ² > x). Integrating by parts takes df down by 2, and leaves one term each time."""
-    if x <= 0:
-        return 1.0
-    powers = (df / 2 - i for i in range(1, df // 2 + 1))
-    terms = (math.exp(a * math.log(x / 2) - x / 2 - math.lgamma(a + 1)) for a in powers)
-    return min(math.fsum(terms) + df % 2 * math.erfc(math.sqrt(x / 2)), 1.0)
+    diagonal, V_top, VU = np.zeros((3, n, k))  # the last class is pinned, so its entries stay 0
+    for c, C in enumerate(covariance):
+        diagonal[:, c] = np.vecdot(Z @ C[:, c], Z)
+        rows = Z[top == c]
+        V_top[top == c, :-1] = np.vecdot(np.tensordot(rows, C, axes=1), rows[:, None])
+    products = (U[:, :-1, None] * Z[:, None]).reshape(n, m) @ covariance.reshape(m, m)
+    VU[:, :-1] = np.vecdot(products.reshape(n, k - 1, -1), Z[:, None])
+    VP = (1 - rest) * V_top + rest * VU
+
+    others = np.where(is_top, 1.0, 1 - P)  # the entries for t are filled in below
+    variance = (diagonal - 2 * VP + np.vecdot(P, VP)[:, None]) / others**2
+    variance[is_top] = (diagonal - 2 * VU)[is_top] + np.vecdot(U, VU)
+    log_odds = scores - scores.max(axis=1, keepdims=True) + np.log((1 - rest) / others)
+    runner_up = scores.max(axis=1, where=~is_top, initial=-np.inf)
+    log_odds[is_top] = scores[is_top] - runner_up + np.log(U.max(axis=1))
+    return log_odds, np.sqrt(np.maximum(variance, 0))

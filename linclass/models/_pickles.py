@@ -1,4 +1,4 @@
-"""What a pickle holds, and how one from version 0.1.0 is brought up to date.
+"""What a pickle holds, and how one from an earlier version is brought up to date.
 
 A pickle names the module of each class in it. So the public classes stay in their modules, and
 the private ones inside them are stored as plain dicts, whose keys are part of the format.
@@ -10,8 +10,11 @@ import sys
 from dataclasses import fields
 from typing import Any
 
+import numpy as np
+
 from linclass._support import errors
 from linclass.models._inference import Inference
+from linclass.models._routing import METADATA
 from linclass.models._solve.fit import CentredWeights
 from linclass.models._tables.coding import Coding
 
@@ -31,14 +34,16 @@ def unpack(state: dict[str, Any]) -> dict[str, Any]:
         state = _upgrade_design(state)
     if "_fit" in state:
         state = _upgrade_estimator(state)
+    if "_metadata_request" in state:
+        state = _upgrade_routing(state)
     return {key: _PARTS[key](**v) if key in _PARTS and v else v for key, v in state.items()}
 
 
-class Fit:
+class _OldRecord:
     """Receives the attributes of either private class of version 0.1.0."""
 
 
-Separation = Fit
+Fit = Separation = _OldRecord  # the names and modules that those pickles ask for
 sys.modules["linclass.models._fit"] = sys.modules[__name__]
 sys.modules["linclass.models._separation"] = sys.modules[__name__]
 sys.modules["linclass._errors"] = errors
@@ -57,4 +62,29 @@ def _upgrade_estimator(old: dict[str, Any]) -> dict[str, Any]:
     state["_weights"] = {key: fit[key] for key in ("centre", "offset", "slopes")}
     state["_inference"] = None if fit["std_error"] is None else inference
     state["_problems"] = [message for _, message in state["_problems"]]
+    w = CentredWeights(**state["_weights"]).uncentred
+    fitted = {"weights_": w, "intercept_": w[0], "coef_": w[1:].T}
+    if changed := {key: old[key] for key in fitted if not _close(old[key], fitted[key])}:
+        state["set_by_hand_"] = changed
+        errors.warn(
+            f"This model's {' and '.join(changed)} had been set by hand. Its predictions ignored "
+            "that in linclass 0.1.0, and are as they were. The values are in model.set_by_hand_."
+        )
+    return state
+
+
+def _close(saved: Any, fitted: Any) -> bool:
+    saved = np.asarray(saved, dtype=float)
+    return saved.size == fitted.size and np.allclose(saved.ravel(), fitted.ravel())
+
+
+def _upgrade_routing(old: dict[str, Any]) -> dict[str, Any]:
+    """Version 0.2.0 stored scikit-learn's own object."""
+    state = dict(old)
+    routing = state.pop("_metadata_request")
+    state["_requests"] = {
+        (method, name): alias
+        for method in METADATA
+        for name, alias in getattr(routing, method).requests.items()
+    }
     return state

@@ -11,15 +11,12 @@ import numpy as np
 
 from linclass._support import html
 from linclass._support.guards import Array
-from linclass.models._inference import (
-    Inference,
-    chi_squared_tail,
-    critical_value,
-    root_against,
-    stored,
-)
+from linclass.models._comparison import chi_squared_tail
+from linclass.models._inference import Inference, critical_value, root_against, stored
 from linclass.models._solve.fit import CentredWeights
 from linclass.models._tables.coding import Coding
+
+_SECONDS = {"year": 365.25 * 86_400, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +50,13 @@ class Summary:
     n_rows: float
     comparisons: tuple[str, ...]
     baselines: dict[str, str]
-    # A pickle from version 0.1.0 has none of these, and so finds their defaults.
+    # A pickle from an earlier version lacks some of these, and so finds their defaults.
     _deviance: float | None = None
     _null_deviance: float | None = None
     _covariance_root: Array | None = None
     _notes: tuple[str, ...] = ()
+    _in_seconds: tuple[str, ...] = ()  # the names of dates and durations
+    _order: tuple[int, ...] = ()  # in which the terms are printed
 
     @property
     def covariance(self) -> Array:
@@ -126,10 +125,14 @@ class Summary:
     def _heading(self) -> list[str]:
         baselines = ", ".join(f"{name}={level}" for name, level in self.baselines.items())
         null = self._null_deviance
+        size = f"{self.n_rows:,.12g} rows"
+        freedom = f" on {round(self.df_residual, 9):,.12g} degrees of freedom"
+        if self.df_residual < 0:  # which only fractional weights can bring about
+            size, freedom = f"Sample weights that sum to {self.n_rows:,.12g}", ""
         return [
-            f"{self.n_rows:,.12g} rows, log-likelihood {self.log_likelihood:.4f}."
+            f"{size}, log-likelihood {self.log_likelihood:.4f}."
             + (f" Baseline levels: {baselines}." if baselines else ""),
-            f"Deviance {self.deviance:.4f} on {self.df_residual:,.12g} degrees of freedom"
+            f"Deviance {self.deviance:.4f}{freedom}"
             + ("" if null is None else f" ({null:.4f} with the intercept alone)")
             + f", AIC {self.aic:.4f}.",
             *self._notes,
@@ -143,14 +146,25 @@ class Summary:
             "p": (self.p_value, ".3g"),
             f"lower {100 * self.level:g}%": (self.lower, ".4g"),
             f"upper {100 * self.level:g}%": (self.upper, ".4g"),
-            "odds ratio": (self.odds_ratio, ".4g"),
         }
         for c, comparison in enumerate(self.comparisons):
-            rows = [
-                [name, *(format(np.ravel(values[j])[c], form) for values, form in columns.values())]
-                for j, name in enumerate(self.names)
-            ]
-            yield comparison, [["term", *columns], *rows]
+            rows = [["term", *columns, "odds ratio"]]
+            for j in self._order or range(len(self.names)):
+                cells = [format(np.ravel(values[j])[c], form) for values, form in columns.values()]
+                rows.append([self.names[j], *cells, self._odds_ratio_text(j, c)])
+            yield comparison, rows
+
+    def _odds_ratio_text(self, j: int, c: int) -> str:
+        log_ratio, unit = np.ravel(self.estimate[j])[c], ""
+        if self.names[j] in self._in_seconds:  # take the longest unit over which little changes
+            rate = np.max(np.abs(self.estimate[j]) + self.std_error[j])
+            name = next((name for name in _SECONDS if rate * _SECONDS[name] < 1), "second")
+            log_ratio, unit = log_ratio * _SECONDS[name], f" per {name}"
+        with np.errstate(over="ignore"):
+            text = f"{np.exp(log_ratio):.4g}"
+        if text in ("0", "1", "inf") and log_ratio != 0:  # rounding has hidden the value
+            text = f"exp({log_ratio:.4g})"
+        return text + unit
 
 
 @dataclass(frozen=True)
@@ -183,7 +197,7 @@ def summarise(
 ) -> Summary:
     binary = len(weights.offset) == 1
     base = (0 if binary else len(classes) - 1) if against is None else against
-    w = weights.by_class(weights.uncentred())
+    w = weights.by_class(weights.uncentred)
     estimate = np.delete(w - w[:, [base]], base, axis=1)
     if inference.std_error is not None and (len(classes) == 2 or base == len(classes) - 1):
         root, std_error = None, inference.std_error.copy()
@@ -191,22 +205,13 @@ def summarise(
         root = root_against(stored(inference.root, "the covariance"), weights.centre, base)
         root, std_error = root.reshape(len(root), -1), np.hypot.reduce(root, initial=0)
 
-    notes = []
-    if coding.declared_first:
-        notes.append(
-            "Baselines come first in sorted order, not in the order that the dtype declares. "
-            f"To follow that, pass baselines={coding.declared_first}."
-        )
-    if against is None and inference.declared_first not in (None, base):
-        first = classes[inference.declared_first or 0]
+    in_seconds = tuple(name for name, kind in coding.kinds.items() if kind != "numbers")
+    notes = _notes(coding, inference)
+    first = inference.declared_first
+    if against is None and first is not None and first != base:
         notes.append(
             "Classes are in sorted order, not in the order that the dtype of y declares. "
-            f"To compare with its first, call summary(against={first!r})."
-        )
-    if inference.fractional:
-        notes.append(
-            "A sample_weight counts as that many rows, and some are fractions. These standard "
-            "errors do not hold for survey or balancing weights."
+            f"To compare with its first, call summary(against={classes[first]!r})."
         )
     others = [c for i, c in enumerate(classes) if i != base]
     return Summary(
@@ -224,4 +229,28 @@ def summarise(
         _null_deviance=inference.null_deviance,
         _covariance_root=root,
         _notes=tuple(notes),
+        _in_seconds=in_seconds,
+        _order=(0, *(j + 1 for j in coding.reading_order())),
     )
+
+
+def _notes(coding: Coding, inference: Inference) -> list[str]:
+    notes = []
+    for name, kind in coding.kinds.items():
+        if kind != "numbers":
+            start = " since 1970" if kind == "dates" else ""
+            notes.append(f"{name!r} is in seconds{start}, so its estimate is per second.")
+    if coding.declared_first:
+        notes.append(
+            "Baselines come first in sorted order, not in the order that the dtype declares. "
+            f"To follow that, pass baselines={coding.declared_first}."
+        )
+    if coding.reading_order() != sorted(coding.reading_order()):
+        notes.append("Levels are printed in their own order. The arrays follow .names.")
+    if inference.fractional:
+        notes.append(
+            "A sample_weight counts as that many rows, and some are fractions. If they are shares, "
+            "multiply them by the number observed. These standard errors do not hold for survey "
+            "or balancing weights."
+        )
+    return notes

@@ -10,7 +10,7 @@ from linclass._support.guards import Array, Function
 from linclass.gradcheck import finite_difference
 from linclass.gradients import cross_entropy_gradient, squared_error_gradient
 from linclass.losses import cross_entropy, squared_error
-from linclass.models._solve.objectives import Point
+from linclass.models._solve.objectives import Evaluation
 from linclass.models._solve.solvers import lbfgs
 from linclass.softmax import softmax_gradient, softmax_loss
 
@@ -45,9 +45,9 @@ def minimum(loss: Function, start: Array, X: Array, y: Any) -> Minimum | None:
             return finite_difference(value, a, h=h)
         return np.reshape(T.T @ known(weights(a), X, y), a.shape)
 
-    def point(w: Array, hessian: bool = False) -> Point:
+    def point(w: Array, hessian: bool = False) -> Evaluation:
         height = value(w)
-        return Point(w, height, slope(w) if np.isfinite(height) else w, np.empty(0))
+        return Evaluation(w, height, slope(w) if np.isfinite(height) else w, np.empty(0))
 
     with np.errstate(all="ignore"):
         a = np.zeros((len(T), start.size // len(T)))

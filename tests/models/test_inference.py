@@ -3,8 +3,11 @@
 import pickle
 import warnings
 
+import mpmath
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
@@ -287,3 +290,65 @@ def test_intervals_are_refused_where_a_summary_is():
         separated.predict_interval([[1]])
     with pytest.raises(ValueError, match="level must lie between 0 and 1"):
         LogisticRegression().fit(DONNER.X, DONNER.y).predict_interval(DONNER.X, level=95)
+
+
+@pytest.mark.parametrize("k", [2, 4])
+def test_no_columns_fit_the_intercept_alone(k):
+    X, y = draw(200, k)
+    peer, frame = sm.MNLogit(y, add_intercept(X)).fit(disp=False), pd.DataFrame(X)
+    estimator, shares = LogisticRegression if k == 2 else SoftmaxRegression, np.bincount(y) / 200
+    empty = [frame[[]], {}, pl.DataFrame(X).select([]), pa.table(frame).select([])]
+    for table in empty:
+        null = estimator().fit(table, y)
+        assert_allclose(null.predict_proba(frame), np.tile(shares, (200, 1)))
+        assert null.score(table, y) == shares.max()
+        test = compare(null, estimator().fit(X, y))
+        assert_allclose([test.statistic, test.df], [peer.llr, peer.df_model], rtol=1e-6)
+    half_width = stats.norm.ppf(0.975) / np.sqrt(200 * shares * (1 - shares))
+    upper = null.predict_interval({})[1]
+    assert_allclose(upper, [special.expit(special.logit(shares) + half_width)])
+    assert_allclose(estimator(l2=1).fit({}, y).predict_proba({}), [shares])
+
+
+def test_compare_checks_wide_models_one_column_at_a_time():
+    rng = np.random.default_rng(0)
+    frame, y = pd.DataFrame(rng.normal(size=(600, 135))).add_prefix("v"), rng.integers(2, size=600)
+    frame["g"] = pd.Categorical(np.arange(600) % 3)
+    wide, other = frame.iloc[:, 65:], frame.iloc[:, :65]
+
+    def test(smaller, larger, **settings):
+        models = LogisticRegression(**settings).fit(smaller, y), LogisticRegression().fit(larger, y)
+        return compare(*models)
+
+    assert test(wide.iloc[:, 3:], wide, baselines={"g": 2}).df == 3
+    assert test({"v70": 3 * wide["v70"] + 1e6, "g": np.arange(600) % 3}, wide).df == 70
+    assert test(other.to_numpy()[:, 4:], other.to_numpy()).df == 4
+    for smaller, larger, name in [
+        (other, wide, "v0"),
+        (frame[["v70", "v3"]], wide, "v3"),
+        (other.set_axis(wide.columns[:65], axis=1), wide, "v65"),
+        (other.to_numpy(), wide.to_numpy(), "x0"),
+    ]:
+        with pytest.raises(ValueError, match=f"smaller model has '{name}'.*not nested"):
+            test(smaller, larger)
+
+
+@pytest.mark.parametrize("years", [False, True])
+def test_softmax_intervals_agree_with_mpmath_where_a_class_is_certain(years):
+    X, y = draw(120, 4)
+    x = np.r_[X[:, 0].round(1) * 10, -3000, 40, 3000]
+    model = SoftmaxRegression().fit(np.c_[x, x**2][:120], y)
+    summary, X = model.summary(), np.c_[x, x**2][-6:]
+    if years:  # the same model, on columns that are nearly collinear
+        powers = (x[:, None] + 2000) ** [1, 2]
+        model = SoftmaxRegression().fit(powers[:120], y)
+    lower, upper = model.predict_interval(powers[-6:] if years else X, level=0.01)
+    z = stats.norm.ppf(0.505)
+    for i, row in enumerate(add_intercept(X)):
+        odds = [mpmath.exp(score) for score in [*(row @ summary.estimate), 0]]
+        for c in range(4):
+            rest = sum(odds[:c] + odds[c + 1 :])
+            slopes = np.kron(row, [1 if b == c else -float(odds[b] / rest) for b in range(3)])
+            error = np.sqrt(slopes @ summary.covariance @ slopes)
+            limits = float(mpmath.log(odds[c] / rest)) + z * error * np.array([-1, 1])
+            assert_allclose([lower[i, c], upper[i, c]], special.expit(limits), rtol=1e-6)

@@ -1,4 +1,4 @@
-"""What a fit saved by version 0.1.0 makes of the features that came later."""
+"""What a fit saved by an earlier version makes of the features that came later."""
 
 import json
 import pickle
@@ -13,6 +13,7 @@ from sklearn.base import clone
 from linclass import compare
 
 RELEASE = Path(__file__).parents[1] / "released/e995422"
+DATA = Path(__file__).parents[1] / "data"
 RESULTS = json.loads((RELEASE / "results.json").read_text(encoding="utf-8"))
 
 
@@ -54,3 +55,31 @@ def test_input_that_it_predicted_on_is_not_refused():
         assert_allclose(model.predict_proba({"age": np.array([age]), "sex": "male"}), right)
     with pytest.warns(UserWarning, match="by position"):
         assert_allclose(model.predict_proba([namedtuple("Row", "a b")(30, "male")]), right)
+
+
+@pytest.mark.parametrize("release", ["e995422", "9708cda"])
+def test_an_old_fit_can_be_given_weights_and_saved_again(release):
+    model = pickle.loads((RELEASE.parent / release / "logistic_text.pickle").read_bytes())
+    model.coef_, model.intercept_ = [[0, 1]], -1
+    model = pickle.loads(pickle.dumps(model))
+    assert_allclose(model.predict_proba({"age": 30, "sex": "male"}), 0.5)
+    with pytest.raises(ValueError, match="refit"):
+        model.summary()
+
+
+def test_weights_that_version_0_1_0_ignored_are_kept_and_pointed_out():
+    """Saved by that version, after `model.coef_ = [[0.0, 1.0]]` on the fit of `logistic_text`."""
+    with pytest.warns(UserWarning, match="coef_ had been set by hand"):
+        model = pickle.loads((DATA / "assigned_in_0.1.0.pickle").read_bytes())
+    assert model.set_by_hand_ == {"coef_": [[0, 1]]}
+    was = RESULTS["logistic_text"]
+    assert_allclose(model.predict_proba(was["X"]), was["proba"])
+
+
+def test_the_routing_that_version_0_2_0_stored_is_kept():
+    """Saved by that version, after `set_fit_request(sample_weight="w", trials=False)`."""
+    model = pickle.loads((DATA / "routed_in_0.2.0.pickle").read_bytes())
+    assert b"sklearn" not in pickle.dumps(model)
+    routing = clone(model).get_metadata_routing()
+    assert routing.fit.requests == {"sample_weight": "w", "trials": False}
+    assert routing.score.requests == {"sample_weight": True}

@@ -81,7 +81,8 @@ def test_names_only_the_columns_involved():
     assert "noise" not in message
     assert "l2" in message
     [message] = alarms({"noise": noise, "club": club}, y | (club == "rowing"))
-    assert "by 'club=rowing':" in message
+    assert "by 'club':" in message
+    assert "There is no class 0 where club=rowing." in message
 
 
 def test_a_penalty_cures_it_and_summary_refuses_it():
@@ -128,3 +129,28 @@ def test_complete_separation_is_not_pinned_on_one_rare_column():
 def test_a_pure_baseline_level_names_its_column():
     [message] = alarms({"g": list("aaabbbbccccdddd")}, [0, 0, 0] + [0, 1] * 6)
     assert "by 'g':" in message
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_levels_and_classes_named_are_the_empty_cells_of_the_cross_table(seed):
+    rng = np.random.default_rng(seed)
+    site = rng.choice(["east", "north", "west"][: 2 + seed % 2], 200)
+    y = rng.choice(["bus", "car", "tram"][: 2 + seed // 10], 200)
+    level, absent = rng.choice(site).item(), rng.choice(y).item()
+    y[(site == level) & (y == absent)] = "car" if absent == "bus" else "bus"
+    [message] = alarms({"age": rng.normal(size=200), "site": site}, y)
+    assert "by 'site':" in message
+    assert f"There is no class {absent!r} where site={level}. If a level is rare, merge" in message
+
+
+def test_a_column_of_zeros_and_ones_has_two_levels():
+    [message] = alarms({"treated": [0, 0, 1, 1, 1]}, ["ill", "ill", "ill", "well", "well"])
+    assert "some rows of class 'ill' can" in message
+    assert "no class 'well' where treated=0." in message
+
+
+def test_the_class_that_a_measurement_sets_apart_is_named():
+    data = datasets.penguins()
+    [message] = alarms(data.X[:, 1:3], np.array(data.class_names)[data.y])
+    assert "tell class 'Gentoo' from 'Adelie', 'Chinstrap' with certainty" in message
+    assert "level" not in message

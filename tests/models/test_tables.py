@@ -22,6 +22,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.metadata_routing import UNCHANGED
 
 from linclass import Design, LogisticRegression, NotFittedError, SoftmaxRegression, datasets
 from linclass.glm import least_squares
@@ -53,6 +54,7 @@ FORMS = {
     "pandas object array": pd.DataFrame(DONNER.table).to_numpy(),
     "polars": pl.DataFrame(DONNER.table),
     "polars categorical": pl.DataFrame(DONNER.table).cast({"sex": pl.Categorical}),
+    "polars Int128": pl.DataFrame(DONNER.table).cast({"age": pl.Int128}),
     "arrow": pa.table(DONNER.table),
     "arrow batch": pa.record_batch({"age": AGE, "sex": pa.array(SEX).dictionary_encode()}),
     "named tuples": list(pd.DataFrame(DONNER.table).itertuples(index=False)),
@@ -69,6 +71,8 @@ LABELS = {
     "series": pd.Series(DIED).astype("category"),
     "frame": pd.DataFrame({"died": DIED}),
     "polars": pl.Series(DIED),
+    "polars Int128": pl.Series(DIED).cast(pl.Int128),
+    "polars frame of Int128": pl.DataFrame({"died": DIED}).cast(pl.Int128),
     "arrow": pa.chunked_array([pa.array(DIED).dictionary_encode()]),
 }
 
@@ -152,7 +156,7 @@ def as_text(value):
         ({"age": DONNER.X}, DIED, r"'age' must be a sequence.*shape \(45, 2\)"),
         ([[1, 2], [3]], [0, 1], "Row 1 of X has 1 values"),
         (iter(ROWS), DIED, "Collect its rows"),
-        ({}, DIED, "no columns"),
+        (DONNER.X[:, :0], DIED, "0 feature.*intercept alone"),
         (DONNER.table, spoiled(SEX, 1), "y mixes text"),
         (DONNER.table, np.arange(45) % 4 / 4, "4 classes.*trials=n"),
         (DONNER.table, np.c_[DIED, 6 - DIED], "trials=n"),
@@ -161,6 +165,10 @@ def as_text(value):
         ({"age": as_text("?")}, DIED, r"'age'.*'\?' in row 7"),
         ({"age": as_text("1,000")}, DIED, "'age'.*'1,000' in row 7"),
         ({"age": as_text("3,5")}, DIED, "'age'.*'3,5' in row 7"),
+        ({"age": as_text("23\xa0")}, DIED, r"'age'.*'23\\xa0' in row 7"),
+        ({"age": as_text("1.2.3")}, DIED, "'age'.*'1.2.3' in row 7"),
+        ({"age": spoiled(AGE, "23")}, DIED, "numbers stored as text, such as '23' in row 7"),
+        ({"age": as_text(" 23")}, DIED, "numbers stored as text, such as '23' in row 0"),
         ({"age": spoiled(AGE, "unknown")}, DIED, "'age'.*'unknown' in row 7"),
         ({"who": [f"person {i}" for i in range(45)]}, DIED, "'who'.*nearly every row"),
         ({"age": AGE, "sex": SEX[1:]}, DIED, "'sex' has 44 rows"),
@@ -227,6 +235,8 @@ class TestEcosystem:
     def test_check_estimator(self, estimator):
         results = check_estimator(estimator(), on_fail=None)
         failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+        tags = sklearn.utils.get_tags(estimator()).input_tags
+        assert (tags.string, tags.categorical, tags.dict) == (True, True, True)
         assert failed.keys() <= {"check_estimators_unfitted", "check_supervised_y_2d"}, failed
         assert len(results) > 40
         assert sum("sample_weight" in r["check_name"] for r in results) > 5
@@ -281,6 +291,20 @@ class TestEcosystem:
     def test_a_pickle_names_only_the_estimator(self, estimator):
         stored = pickle.dumps(estimator().fit(DONNER.table, DIED), protocol=0)
         assert re.findall(rb"linclass[\w.]*", stored) == [b"linclass.models._estimators"]
+
+    def test_routing_is_left_unchanged_and_is_pickled_without_scikit_learn(self, estimator):
+        model = estimator().set_fit_request(sample_weight="w", trials=False)
+        model.set_fit_request(sample_weight=UNCHANGED, trials=None)
+        with pytest.raises(ValueError, match="alias"):
+            model.set_fit_request(sample_weight=False, trials=3)
+        stored = pickle.dumps(model.fit(DONNER.X, DIED))
+        assert b"sklearn" not in stored
+        for copy in (model, clone(pickle.loads(stored))):
+            assert copy.get_metadata_routing().fit.requests == {
+                "sample_weight": "w",
+                "trials": None,
+            }
+        assert estimator().get_metadata_routing().fit.requests["sample_weight"] is True
 
     def test_unfitted(self, estimator):
         with pytest.raises(NotFittedError):
@@ -541,3 +565,35 @@ def test_bad_baselines_are_named(baselines, words):
 def test_the_teaching_functions_refuse_what_is_no_number(X, words):
     with pytest.raises(ValueError, match=words):
         cross_entropy([0, 0], X, [0, 1])
+
+
+@pytest.mark.parametrize("name", ["toarray", "iloc", "get_columns", "to_pylist", "keys", "dtype"])
+def test_a_column_may_be_named_like_a_method(name, reference):
+    frame = FRAME.rename(columns={"age": name})
+    for table in (frame, frame.to_records(index=False), list(frame.itertuples(index=False))):
+        model = LogisticRegression().fit(table, pd.DataFrame({name: DIED}))
+        assert_allclose(model.weights_, reference["donner_logistic"]["coef"])
+    assert cross_entropy([0, 0], frame, DIED) == pytest.approx(np.log(2))
+
+
+def test_the_teaching_functions_read_128_bit_integers():
+    X, y = pl.DataFrame(DONNER.X).cast(pl.Int128), pl.Series(DIED).cast(pl.Int128)
+    runs = [
+        sgd(cross_entropy_gradient, [0, 0], *data, learning_rate=0.01, epochs=1, rng=0).final
+        for data in [(X, y), (DONNER.X, DIED)]
+    ]
+    assert_array_equal(*runs)
+
+
+def test_only_one_hot_rows_are_sent_to_argmax():
+    X, counts = np.c_[[1.0, 2, 3, 4]], np.array([[9, 1, 2], [5, 5, 3], [2, 8, 6], [1, 6, 9]])
+    for use in (SoftmaxRegression().fit, lambda X, y: softmax_loss(np.zeros((1, 3)), X, y)):
+        with pytest.raises(ValueError, match="argmax"):
+            use(X, np.eye(3)[[0, 1, 2, 0]])
+        for table in (counts, pd.DataFrame(counts), counts / counts.sum(axis=1, keepdims=True)):
+            with pytest.raises(ValueError, match="sample_weight") as said:
+                use(X, table)
+            assert "argmax" not in str(said.value)
+    # The recipe in the message: at the best fit, each class has its observed total.
+    model = SoftmaxRegression().fit(X.repeat(3, axis=0), np.tile([0, 1, 2], 4), np.ravel(counts))
+    assert_allclose(counts.sum(axis=1) @ model.predict_proba(X), counts.sum(axis=0))

@@ -11,9 +11,15 @@ from functools import reduce
 import numpy as np
 
 from linclass._support.guards import Array, Labels
+from linclass.models._solve.objectives import RUN
 from linclass.models._solve.sample import Sample
 
 EPS = float(np.finfo(float).eps)
+TINY = 1e-300  # stands in for 0 as a divisor
+_COLLINEAR = 1e-11  # of a column's length: what is left would have under five digits
+_CORRELATED = 1e-5  # an eigenvalue below this would cost the Hessian five digits, so whiten first
+_NEGLIGIBLE = 1e-6  # a column with a smaller part in a combination is not named
+_BLOCK_CELLS, _MOST_RUNS = 2**18, 31  # a block is at most 2 MB, and about 8,000 rows
 
 
 class Basis:
@@ -25,19 +31,19 @@ class Basis:
     """
 
     def __init__(
-        self, sample: Sample, l2: float, rounding: Array | float, collinear: float = 1e-11
+        self, sample: Sample, l2: float, rounding: Array | float, collinear: float = _COLLINEAR
     ) -> None:
         self._collinear = collinear
-        self.n, d = sample.shape
+        self.n, d = len(sample.y), sample.X.shape[1]
         self._rounding = 4 * EPS + np.append(0, np.broadcast_to(rounding, d))
         self.centre, self.scale = _centre_and_scale(sample, l2)
         # The 8 keeps the rows of a block from competing for the same lines of the cache.
-        rows = 8 + 256 * int(np.clip(1024 // (d + 1), 1, 31))
-        room = np.empty(self.n * (d + 1))  # one large allocation is quicker than many small ones
+        rows = 8 + RUN * int(np.clip(_BLOCK_CELLS // RUN // (d + 1), 1, _MOST_RUNS))
+        memory = np.empty(self.n * (d + 1))  # one large allocation is quicker than many small ones
         with np.errstate(over="ignore"):
             self.blocks = [
                 self.standardise(
-                    sample.features(slice(i, i + rows)), room[i * (d + 1) :][: rows * (d + 1)]
+                    sample.features(slice(i, i + rows)), memory[i * (d + 1) :][: rows * (d + 1)]
                 )
                 for i in range(0, self.n, rows)
             ]
@@ -46,7 +52,7 @@ class Basis:
         self.kept = np.arange(d)
         self._whitener: Array | None = None
 
-        # An eighth of the rows usually shows that all is well.
+        # An eighth of the rows usually shows that all is well, if there are 100 to a column.
         few = self.blocks[:: 8 if self.n > 100 * (d + 1) else 1]
         self.gram = _gram(few)
         if len(few) < len(self.blocks) and not self._well_conditioned():
@@ -54,9 +60,9 @@ class Basis:
         if not self._well_conditioned():
             self._whiten(l2)
 
-    def standardise(self, X: Array, room: Array | None = None) -> Array:
-        """[1, (X − centre) / scale], transposed, and written into `room` if that is given."""
-        Z = (np.empty(X.size + len(X)) if room is None else room).reshape(-1, len(X))
+    def standardise(self, X: Array, memory: Array | None = None) -> Array:
+        """[1, (X − centre) / scale], transposed, and written into `memory` if that is given."""
+        Z = (np.empty(X.size + len(X)) if memory is None else memory).reshape(-1, len(X))
         Z[0], Z[1:] = 1, X.T
         Z[1:] -= self.centre[:, None]
         Z[1:] *= 1 / self.scale[:, None]
@@ -83,7 +89,7 @@ class Basis:
     def _well_conditioned(self) -> bool:
         G = self.gram + self.penalty
         try:
-            np.linalg.cholesky(G - 1e-5 * np.diag(np.diag(G)))
+            np.linalg.cholesky(G - _CORRELATED * np.diag(np.diag(G)))
         except np.linalg.LinAlgError:
             return False
         return True
@@ -91,7 +97,9 @@ class Basis:
     def _whiten(self, l2: float) -> None:
         """Make the columns orthonormal by QR, which keeps the digits that ZᵀZ loses."""
         R = root = np.sqrt(self.n * self.penalty)
-        step = 1 + 4 * len(R) // self.blocks[0].shape[1]
+        step = (
+            1 + 4 * len(R) // self.blocks[0].shape[1]
+        )  # blocks at once: R is a small part of each QR
         for i in range(0, len(self.blocks), step):
             R = np.linalg.qr(np.vstack([R, *(Z.T for Z in self.blocks[i : i + step])]), mode="r")
         kept = np.arange(len(R)) if l2 else self._independent_columns(R)
@@ -117,15 +125,17 @@ class Basis:
             along = Q[:m] @ column
             rest = column - along @ Q[:m]
             rest -= (Q[:m] @ rest) @ Q[:m]
-            shares, left = along @ inverse[:m, :m], np.linalg.norm(rest)
-            if left > self._collinear * length[j] + noise[j] + np.abs(shares) @ noise[kept]:
-                Q[m], inverse[m, : m + 1] = rest / left, np.append(-shares, 1) / left
+            multiples, left = along @ inverse[:m, :m], np.linalg.norm(rest)
+            if left > self._collinear * length[j] + noise[j] + np.abs(multiples) @ noise[kept]:
+                Q[m], inverse[m, : m + 1] = rest / left, np.append(-multiples, 1) / left
                 kept.append(j)
             else:
-                matters = np.abs(shares) * length[kept] > 1e-6 * length[j] + 100 * noise[j]
+                matters = (
+                    np.abs(multiples) * length[kept] > _NEGLIGIBLE * length[j] + 100 * noise[j]
+                )
                 self.redundant[j - 1] = {
-                    i - 1: share * self.scale[j - 1] / self.scale[i - 1]
-                    for i, share, needed in zip(kept, shares, matters, strict=True)
+                    i - 1: multiple * self.scale[j - 1] / self.scale[i - 1]
+                    for i, multiple, needed in zip(kept, multiples, matters, strict=True)
                     if i and needed
                 }
         return np.array(kept)
@@ -133,14 +143,15 @@ class Basis:
 
 def _centre_and_scale(sample: Sample, l2: float) -> tuple[Array, Array]:
     """Each column's median and typical distance from it, which no outlier can drag along."""
-    few = np.sort(sample.features(slice(None, None, 1 + len(sample.y) // 256)), axis=0)
+    few = np.sort(sample.spaced_rows(), axis=0)
     centre = few[len(few) // 2].copy()
     distance = np.sort(np.abs(few - centre), axis=0)
+    # The upper quartile of the distances that are not 0.
     scale = distance[-1 - np.count_nonzero(distance, axis=0) // 4, np.arange(len(centre))]
     for j in np.flatnonzero(scale == 0):
         scale[j] = np.abs(sample.features(columns=int(j)) - centre[j]).max() or 1.0
-    # Powers of two divide without rounding.
-    return centre, np.ldexp(0.5, np.frexp(np.maximum(scale, max(np.sqrt(l2), 1e-300)))[1])
+    scale = np.maximum(scale, max(np.sqrt(l2), TINY))  # so that no penalty dwarfs its column
+    return centre, np.ldexp(0.5, np.frexp(scale)[1])  # a power of two divides without rounding
 
 
 def _gram(blocks: list[Array]) -> Array:

@@ -6,91 +6,89 @@ One pass over the blocks gives loss, gradient and Hessian, which share one `exp`
 
 from __future__ import annotations
 
-from abc import ABC, abstractmethod
-from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from linclass._support.guards import Array, Labels
 
-Times: TypeAlias = Array | float  # how often each row of a block counts
+Counts: TypeAlias = Array | float  # how often each row of a block counts
+RUN = 256  # a subsample takes the first eighth of each run of this many rows
+_SMALL_MOVE = 1e-5  # the square root of the default tol: no need to measure less more finely
 
 
-class Point(NamedTuple):
+class Evaluation(NamedTuple):
     w: Array
     loss: float
     gradient: Array
     hessian: Array  # over the first k − 1 rows of w, flattened; empty unless asked for
 
 
-class Objective(ABC):
-    """Mean cross-entropy plus a quadratic penalty. `shares` says how it couples the rows of w."""
+class Objective:
+    """Mean cross-entropy plus a quadratic penalty. A subclass gives the sums over one block."""
 
     def __init__(
-        self, blocks: list[Array], y: Labels, k: int, penalty: Array, weights: Array | None = None
+        self, blocks: list[Array], y: Labels, k: int, penalty: Array, counts: Array | None = None
     ) -> None:
         self.blocks, self.y, self.k, self.penalty = blocks, y, k, penalty
+        # Softmax penalises the centred weights, so pinning the last class changes nothing.
+        self.centring = np.eye(k) - 1 / k if isinstance(self, Softmax) else np.ones((1, 1))
         ends = np.cumsum([Z.shape[1] for Z in blocks[:-1]], dtype=int)
         self._labels = np.split(y, ends)
-        self._weights = None if weights is None else np.split(weights / weights.mean(), ends)
+        self._counts = None if counts is None else np.split(counts / counts.mean(), ends)
 
-    @property
-    @abstractmethod
-    def shares(self) -> Array: ...
-
-    def __call__(self, w: Array, hessian: bool = False) -> Point:
+    def __call__(self, w: Array, hessian: bool = False) -> Evaluation:
         free, n = self.k - 1, len(self.y)
         loss, g = 0.0, np.zeros_like(w)
-        H = np.zeros((free * w.shape[1] * hessian,) * 2)
+        H = np.zeros((free * w.shape[1], free * w.shape[1]) if hessian else (0, 0))
         for i, (Z, y) in enumerate(zip(self.blocks, self._labels, strict=True)):
-            loss += self._add_block(w, Z, y, self._weights[i] if self._weights else 1.0, g, H)
-        pull = self.shares @ w @ self.penalty
+            loss += self._add_block(w, Z, y, self._counts[i] if self._counts else 1.0, g, H)
+        pull = self.centring @ w @ self.penalty
         if hessian:
             H /= n
-            H += (self.shares[:free, None, :free, None] * self.penalty[:, None]).reshape(H.shape)
-        return Point(w, loss / n + float(np.vdot(w, pull)) / 2, g / n + pull, H)
+            H += np.kron(self.centring[:free, :free], self.penalty)
+        return Evaluation(w, loss / n + float(np.vdot(w, pull)) / 2, g / n + pull, H)
 
-    def thinned(self) -> Self:
+    def subsample(self) -> Self:
         """An eighth of the rows, with a slight ridge lest a rare column be empty or separated."""
-        parts = 1 + len(self.blocks) * (self.k - 1) // 5  # a Hessian holds k − 1 copies of one
+        # A Hessian holds k − 1 copies of a block, and together they should still fit the cache.
+        parts = 1 + len(self.blocks) * (self.k - 1) // 5
         blocks = np.array_split(_eighth(self.blocks), parts, axis=1)
-        y, weights = _eighth(self._labels), _eighth(self._weights) if self._weights else None
-        ridge = np.eye(len(self.penalty)) / len(y) / 4
-        return type(self)(blocks, y, self.k, self.penalty + ridge, weights)
+        y, counts = _eighth(self._labels), _eighth(self._counts) if self._counts else None
+        ridge = np.eye(len(self.penalty)) / len(y) / 4  # as much curvature as one row can give
+        return type(self)(blocks, y, self.k, self.penalty + ridge, counts)
 
     def movement(self, w: Array, step: Array) -> tuple[float, float]:
-        """The most that `step` moves any score: outright, and relative to the score's size."""
-        outright = relative = 0.0
+        """The most that `step` moves any score: in absolute terms, and relative to its size."""
+        absolute = relative = 0.0
         for Z in self.blocks:
             move = np.abs(step @ Z)
-            outright = max(outright, most := move.max())
-            relative = max(relative, (move / (1 + np.abs(w @ Z))).max() if most > 1e-5 else most)
-        return outright, relative
+            absolute = max(absolute, move.max())
+            if move.max() > _SMALL_MOVE:
+                move /= 1 + np.abs(w @ Z)
+            relative = max(relative, move.max())
+        return absolute, relative
 
-    @abstractmethod
-    def _add_block(self, w: Array, Z: Array, y: Labels, times: Times, g: Array, H: Array) -> float:
+    def _add_block(self, w: Array, Z: Array, y: Labels, times: Counts, g: Array, H: Array) -> float:
         """Add one block's sums to g and, unless it is empty, to H. Return its summed loss."""
+        raise NotImplementedError
 
 
 def _eighth(parts: list[Any]) -> Any:
-    """32 rows of every 256. Runs are quick to copy, and short ones are fair to sorted data."""
+    """The start of each run of rows: quick to copy, and fair to sorted data."""
     shape = parts[0].shape[:-1]
-    runs = [part[..., : part.shape[-1] // 256 * 256].reshape(*shape, -1, 256) for part in parts]
-    return np.concatenate([run[..., :32] for run in runs], axis=-2).reshape(*shape, -1)
+    runs = [part[..., : part.shape[-1] // RUN * RUN].reshape(*shape, -1, RUN) for part in parts]
+    return np.concatenate([run[..., : RUN // 8] for run in runs], axis=-2).reshape(*shape, -1)
 
 
 class Logistic(Objective):
-    @cached_property
-    def shares(self) -> Array:
-        return np.ones((1, 1))
-
-    def _add_block(self, w: Array, Z: Array, y: Labels, times: Times, g: Array, H: Array) -> float:
+    def _add_block(self, w: Array, Z: Array, y: Labels, times: Counts, g: Array, H: Array) -> float:
         sign = 1.0 - 2.0 * y
         error = sign * (w[0] @ Z)  # the score of the wrong class
         odds = np.exp(-np.abs(error))  # of the less likely class
         total = 1 + odds
-        g[0] += Z @ (np.maximum(odds, error > 0) / total * sign * times)
+        wrong = np.maximum(odds, error > 0) / total  # σ(error); np.where would be slower
+        g[0] += Z @ (wrong * sign * times)
         if H.size:
             A = Z * (np.sqrt(odds * times) / total)
             H += A @ A.T
@@ -98,15 +96,9 @@ class Logistic(Objective):
 
 
 class Softmax(Objective):
-    """The penalty is on the centred weights, so pinning the last class changes nothing."""
-
-    @cached_property
-    def shares(self) -> Array:
-        return np.eye(self.k) - 1 / self.k
-
-    def _add_block(self, w: Array, Z: Array, y: Labels, times: Times, g: Array, H: Array) -> float:
+    def _add_block(self, w: Array, Z: Array, y: Labels, times: Counts, g: Array, H: Array) -> float:
         p, rows = Z.shape
-        true = y * rows + np.arange(rows)
+        true = y * rows + np.arange(rows)  # the place of each row's own class in the flattened P
         scores = w @ Z
         scores -= scores.max(axis=0)
         P = np.exp(scores)

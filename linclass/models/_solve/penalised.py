@@ -1,70 +1,75 @@
-"""Choose a solver for a penalised fit, which has a minimum and needs no Hessian to report."""
+"""Choose a solver for a penalised fit, which has a minimum and needs no Hessian to report.
+
+The sizes at which one solver gives way to another affect the time taken, not the answer.
+"""
 
 from __future__ import annotations
 
 from linclass._support.guards import Array
-from linclass.models._solve.basis import Basis
-from linclass.models._solve.objectives import Objective, Point
-from linclass.models._solve.solvers import (
-    MOST_NEWTON_WEIGHTS,
-    Guess,
-    Result,
-    from_gram,
-    from_hessian,
-    lbfgs,
-    newton,
-    warm_start,
-)
+from linclass.models._solve import solvers
+from linclass.models._solve.basis import EPS, Basis
+from linclass.models._solve.objectives import Objective
+from linclass.models._solve.solvers import LEAST_FALL, Preconditioner, Result, lbfgs, newton
+
+_FEW_LOGISTIC_WEIGHTS, _FEW_SOFTMAX_WEIGHTS = 400, 100  # up to these, Newton is the quicker
+_CHEAP_HESSIAN = 1e8  # rows × weights²: a few milliseconds
+_LBFGS_STEPS, _RESCUE_STEPS = 10_000, 300  # by default, and for a second try after a stall
+_MOST_HESSIANS = 40  # by then L-BFGS has cost more than Newton's method would have
 
 
 def minimise_penalised(
     objective: Objective, w: Array, basis: Basis, tol: float, max_iter: int | None
 ) -> Result:
     size = w.shape[1] * (objective.k - 1)
-    if size <= (400 if objective.k == 2 else 100) or len(objective.y) * size**2 < 1e8:
-        return newton(objective, warm_start(objective, w), tol, max_iter or 200)
+    few = _FEW_LOGISTIC_WEIGHTS if objective.k == 2 else _FEW_SOFTMAX_WEIGHTS
+    if size <= few or len(objective.y) * size**2 < _CHEAP_HESSIAN:
+        start = solvers.warm_start(objective, w)
+        return newton(objective, start, tol, max_iter or solvers.NEWTON_STEPS)
 
-    def level(result: Result) -> bool:
-        gradient = (result.point or objective(result.w)).gradient
-        return basis.steepness(gradient) < 100 * max(tol, 1e-16)
+    def is_flat(result: Result) -> bool:
+        """A slope g hides a fall of about g² / 2h, and the curvature h is rarely above 50."""
+        gradient = (result.last or objective(result.w)).gradient
+        return basis.steepness(gradient) < 100 * max(tol, EPS / 2)
 
-    guess, limit = from_gram(basis.gram, objective.penalty), max_iter or 10_000
-    if size > MOST_NEWTON_WEIGHTS:
-        first = lbfgs(objective, w, guess, max(tol / 10, 1e-22), limit)
-    else:
-        first = _lbfgs_with_hessians(objective, w, guess, tol, limit)
-    if not first.converged or level(first):
+    precondition, limit = solvers.from_gram(basis.gram, objective.penalty), max_iter or _LBFGS_STEPS
+    hessian_fits = size <= solvers.MOST_NEWTON_WEIGHTS
+    if hessian_fits:
+        first = _lbfgs_with_hessians(objective, w, precondition, tol, limit)
+    else:  # the predicted fall is only an estimate, so aim below tol
+        first = lbfgs(objective, w, precondition, max(tol / 10, LEAST_FALL), limit)
+    if not first.converged or is_flat(first):
         return first
 
     # L-BFGS has stalled on a slope, as an extreme value can make it do.
-    left = min(limit - first.steps, 300)
-    if left and size <= MOST_NEWTON_WEIGHTS:
+    left = min(limit - first.steps, _RESCUE_STEPS)
+    if left and hessian_fits:
         second = newton(objective, first.w, tol, left)
     else:
-        second = lbfgs(objective, first.w, guess, 1e-20, left)
-        second = second._replace(converged=level(second))
+        second = lbfgs(objective, first.w, precondition, LEAST_FALL, left)
+        second = second._replace(converged=is_flat(second))
     return second._replace(steps=first.steps + second.steps)
 
 
 def _lbfgs_with_hessians(
-    objective: Objective, w: Array, guess: Guess, tol: float, limit: int
+    objective: Objective, w: Array, precondition: Preconditioner, tol: float, limit: int
 ) -> Result:
+    """L-BFGS, given a true Hessian each time that its steps have cost as much as one."""
     n, size = len(objective.y), w.shape[1] * (objective.k - 1)
+    steps_per_hessian = 30 + size // 12  # a Hessian costs a gradient for each dozen weights
+    # Newton's last step doubles the digits of the weights. L-BFGS must aim lower to match that.
     target, patience = 1e-8 * tol, 3
-    if size <= 1000 and n >= max(20_000, 80 * size):
-        # An eighth of the rows gives so good a Hessian that what a step promises can be believed.
-        rough = _rough_point(objective.thinned(), w, guess, size / n / 10)
-        w, guess, target, patience = rough.w, from_hessian(rough), 1e-5 * tol, 1
-    # Where the guess proves poor, buy a true Hessian: each time the steps have cost as much as one.
-    steps, spell = 0, 30 + size // 12
-    for _ in range(40):
-        result = lbfgs(objective, w, guess, max(target, 1e-22), min(spell, limit - steps), patience)
+    if size <= 1000 and n >= max(solvers.MANY_ROWS, 80 * size):
+        # The Hessian of an eighth of the rows is then cheap, and has ten rows for each weight.
+        # It is so good that the predicted fall can be believed, with less of a margin.
+        part, sampling_error = objective.subsample(), size / n
+        w = lbfgs(part, w, precondition, sampling_error / 10, max_iter=30, patience=1).w
+        precondition, target, patience = solvers.from_hessian(part(w, hessian=True)), 1e-5 * tol, 1
+    steps = 0
+    for _ in range(_MOST_HESSIANS):
+        allowed = min(steps_per_hessian, limit - steps)
+        result = lbfgs(objective, w, precondition, max(target, LEAST_FALL), allowed, patience)
         w, steps = result.w, steps + result.steps
         if result.converged or steps == limit:
             break
-        guess = from_hessian(objective(w, hessian=True))
+        precondition = solvers.from_hessian(objective(w, hessian=True))
     return result._replace(steps=steps)
-
-
-def _rough_point(objective: Objective, w: Array, guess: Guess, tol: float) -> Point:
-    return objective(lbfgs(objective, w, guess, tol, 30, patience=1).w, hessian=True)

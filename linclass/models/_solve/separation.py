@@ -12,12 +12,17 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from linclass._support.guards import Array, Labels
+from linclass.models._solve.basis import TINY
 
 _TIE = 1e-10  # a row this far on the wrong side, relative to the spread of the data, is a tie
-_MOST_CELLS = 30_000_000  # of the rows a
-_MOST_WEIGHTS = 400
+_NOISE = 1e-6  # a margin or a weight this far below the largest may be 0, but for rounding
+_GUESS_NOISE = 1e-4  # the same for a guessed direction, which has fewer digits
+_RANK = 1e-12  # a singular value this far below the largest is rounding
+_SHORT = 1 / 4  # a squared length that is either 0 or at least 1 is 0 if it is below this
+_MOST_CELLS, _MOST_WEIGHTS = 30_000_000, 400  # of the rows a: 240 MB, and a few seconds
 _NAMING_WORK = 4e9  # arithmetic spent on shortening the list of columns: a few seconds
 
 
@@ -25,6 +30,7 @@ _NAMING_WORK = 4e9  # arithmetic spent on shortening the list of columns: a few 
 class Separation:
     complete: bool
     columns: list[int]  # of Z, without the column of ones
+    ruled_out: NDArray[np.bool_]  # [a, b] is true if some row of class a is certainly not of b
 
 
 def find_separation(Z: Array, y: Labels, w: Array, guesses: Iterable[Array]) -> Separation | None:
@@ -33,18 +39,20 @@ def find_separation(Z: Array, y: Labels, w: Array, guesses: Iterable[Array]) -> 
     If the problem is too large for the exact test, we try the directions in `guesses` instead.
     """
     k, p = w.shape
-    complete = bool((_margins(Z, y, w) > 1e-6).all())
     search = _ColumnSearch(Z, y, k)
+    complete = bool((search.margins(w) > _NOISE).all())
     if search.within_limits(p) and not complete:
         direction = search.direction(list(range(1, p)))[0]
-        return None if direction is None else Separation(False, search.culprits(direction, []))
+        if direction is None:
+            return None
+        return Separation(False, search.separating_columns(direction, []), search.ruled_out)
     for guess in [w] if complete else guesses:
-        gains = _margins(Z, y, guess) / np.linalg.norm(Z, axis=1, keepdims=True)
-        if gains.min() > -1e-6 * gains.max():
+        margins = search.margins(guess) / np.linalg.norm(Z, axis=1)[search.rows]
+        if margins.min() > -_NOISE * margins.max():
+            search.record(margins > _GUESS_NOISE * margins.max())
             direction = guess[:-1] - guess[-1]
-            return Separation(
-                complete, search.culprits(direction, _columns_by_use(direction, 1e-4))
-            )
+            columns = search.separating_columns(direction, _columns_by_use(direction, _GUESS_NOISE))
+            return Separation(complete, columns, search.ruled_out)
     return None
 
 
@@ -54,19 +62,21 @@ def _columns_by_use(direction: Array, least: float) -> list[int]:
     return [int(j) + 1 for j in np.argsort(-size) if size[j] > least * size.max()]
 
 
-def _margins(Z: Array, y: Labels, w: Array) -> Array:
-    """(n, k − 1): by how much each row's true class outscores each rival."""
-    scores = Z @ w.T
-    true = np.take_along_axis(scores, y[:, None], axis=1)
-    return true - np.take_along_axis(scores, (y[:, None] + np.arange(1, len(w))) % len(w), axis=1)
-
-
 class _ColumnSearch:
     """Tests sets of columns on the pairs of observation and rival that are not yet separated."""
 
     def __init__(self, Z: Array, y: Labels, k: int) -> None:
         self.Z, self.y, self.k, self.work = Z, y, k, 0.0
         self.rows, self.rivals = np.nonzero(y[:, None] != np.arange(k))
+        self.ruled_out = np.zeros((k, k), dtype=bool)
+
+    def margins(self, w: Array) -> Array:
+        """For each pair, by how much the true class outscores the rival."""
+        scores = self.Z @ w.T
+        return np.asarray(scores[self.rows, self.y[self.rows]] - scores[self.rows, self.rivals])
+
+    def record(self, separated: NDArray[np.bool_]) -> None:
+        self.ruled_out[self.y[self.rows[separated]], self.rivals[separated]] = True
 
     def within_limits(self, p: int) -> bool:
         m = p * (self.k - 1)
@@ -77,6 +87,7 @@ class _ColumnSearch:
         return self.within_limits(p) and self.work + self._cost(p) < _NAMING_WORK
 
     def _cost(self, p: int) -> float:
+        """Rough arithmetic: QR and 100 passes over the rows, m small solves, and Python's share."""
         m = p * (self.k - 1.0)
         return len(self.rows) * m * (m + 100) + m**4 + 1e6
 
@@ -89,24 +100,26 @@ class _ColumnSearch:
         signs = classes[self.y[self.rows]] - classes[self.rivals]
         A = (signs[:, :, None] * Z[:, None, :]).reshape(len(Z), -1)
         _, sizes, axes = np.linalg.svd(np.linalg.qr(A, mode="r"), full_matrices=False)
-        whitener = (axes.T / np.maximum(sizes, 1e-300))[:, sizes > 1e-12 * sizes[0]]
+        whitener = (axes.T / np.maximum(sizes, TINY))[:, sizes > _RANK * sizes[0]]
         Q = A @ whitener
         residual = _shortest_positive_sum(Q)
-        if residual @ residual < 0.25:
-            return None, Q @ residual
-        return (whitener @ residual).reshape(self.k - 1, -1), Q @ residual
+        margins = Q @ residual
+        if residual @ residual < _SHORT:
+            return None, margins
+        self.record(margins > _NOISE * margins.max())
+        return (whitener @ residual).reshape(self.k - 1, -1), margins
 
-    def culprits(self, direction: Array | None, otherwise: list[int]) -> list[int]:
+    def separating_columns(self, direction: Array | None, otherwise: list[int]) -> list[int]:
         """Find a few columns that separate, set aside the pairs that they settle, and repeat.
 
         If that is too much work to finish, the columns `otherwise` are named as well.
         """
         everything, named = list(range(1, self.Z.shape[1])), set()
         while direction is not None:
-            columns, margins = self._fewest_columns(_columns_by_use(direction, 1e-6))
+            columns, margins = self._fewest_columns(_columns_by_use(direction, _NOISE))
             named.update(columns)
             if margins is not None:
-                tied = margins < 1e-7 * margins.max()
+                tied = margins < _NOISE * margins.max()
                 self.rows, self.rivals = self.rows[tied], self.rivals[tied]
                 if not tied.any():
                     break
@@ -115,10 +128,10 @@ class _ColumnSearch:
             direction = self.direction(everything)[0]
         return sorted(j - 1 for j in named)
 
-    def _fewest_columns(self, suspects: list[int]) -> tuple[list[int], Array | None]:
+    def _fewest_columns(self, candidates: list[int]) -> tuple[list[int], Array | None]:
         """Try the 1, 2, 4, ... likeliest columns, then drop each that the others can do without."""
-        for power in range(len(suspects).bit_length() + 1):
-            columns = suspects[: 2**power]
+        for power in range(len(candidates).bit_length() + 1):
+            columns = candidates[: 2**power]
             if not self.affordable(columns):
                 break
             found, margins = self.direction(columns)
@@ -126,10 +139,10 @@ class _ColumnSearch:
                 continue
             for j in reversed(columns):
                 rest = [i for i in columns if i != j]
-                if self.affordable(rest) and (trial := self.direction(rest))[0] is not None:
-                    columns, margins = rest, trial[1]
+                if self.affordable(rest) and (without := self.direction(rest))[0] is not None:
+                    columns, margins = rest, without[1]
             return columns, margins
-        return suspects, None
+        return candidates, None
 
 
 def _shortest_positive_sum(Q: Array) -> Array:
@@ -139,11 +152,11 @@ def _shortest_positive_sum(Q: Array) -> Array:
     """
     start = residual = Q.sum(axis=0)
     raised, extra = np.zeros(0, dtype=np.intp), np.zeros(0)  # the rows with λ = 1 + extra > 1
-    lengths = np.maximum(np.linalg.norm(Q, axis=1), 1e-300)
-    for _ in range(100 + 20 * Q.shape[1]):
+    lengths = np.maximum(np.linalg.norm(Q, axis=1), TINY)
+    for _ in range(100 + 20 * Q.shape[1]):  # a guard against cycles: it needs about one per column
         cosines = Q @ residual / lengths
         cosines[raised] = 0
-        if residual @ residual < 0.25 or cosines.min() > -_TIE * np.linalg.norm(residual):
+        if residual @ residual < _SHORT or cosines.min() > -_TIE * np.linalg.norm(residual):
             break
         raised, extra = np.append(raised, cosines.argmin()), np.append(extra, 0.0)
         while ((target := np.linalg.lstsq(Q[raised].T, -start)[0]) < 0).any():

@@ -15,6 +15,9 @@ from linclass._support.guards import Array, Labels
 from linclass.models._solve.basis import Basis
 from linclass.models._solve.sample import Sample
 
+_LARGE = 1e5  # a spread of this many √l2 leaves the penalty 1e-10 of the column's curvature
+_EXACTLY_COLLINEAR = 1e-14  # up to rounding: a column that differs by more must keep its own weight
+
 
 class Span(NamedTuple):
     """The `columns` of X give way to `axes`, whose coordinates come first in the new `sample`."""
@@ -32,7 +35,7 @@ class Span(NamedTuple):
 
 
 def smaller_span(sample: Sample, l2: float) -> Span | None:
-    n, d = sample.shape
+    n, d = len(sample.y), sample.X.shape[1]
     return _without_large_repeats(sample, l2) or (_of_few_rows(sample) if d > n else None)
 
 
@@ -48,20 +51,20 @@ def _without_large_repeats(sample: Sample, l2: float) -> Span | None:
     """Only the penalty shares a weight among collinear columns. If they are large, it is so faint
     that rounding errors would decide instead.
     """
-    spread = np.ptp(sample.features(slice(None, None, 1 + len(sample.y) // 256)), axis=0)
+    spread = np.ptp(sample.spaced_rows(), axis=0)
     for j in np.flatnonzero(spread == 0):
         spread[j] = np.ptp(sample.features(columns=int(j)))
-    large = np.argsort(-spread)[: np.count_nonzero(spread > 1e5 * np.sqrt(l2))]
+    large = np.argsort(-spread)[: np.count_nonzero(spread > _LARGE * np.sqrt(l2))]
     if not 1 < len(large) < len(sample.y):
         return None
     # Columns that are independent in a few of the rows are so in all of them.
-    for step in dict.fromkeys([1 + len(sample.y) // (1000 + 4 * len(large)), 1]):
-        part = slice(None, None, step)
-        few = Sample(sample.features(part)[:, large], sample.y[part], sample.k)
-        redundant = Basis(few, 0.0, 0.0, collinear=1e-14).redundant
+    for most in (1000 + 4 * len(large), len(sample.y) + 1):
+        X = sample.spaced_rows(most)[:, large]
+        few = Sample(X, sample.y[: len(X)], sample.k)  # a Basis reads no labels
+        redundant = Basis(few, 0.0, 0.0, collinear=_EXACTLY_COLLINEAR).redundant
         if not redundant:
             return None
-    involved = sorted({*redundant, *(i for shares in redundant.values() for i in shares)})
+    involved = sorted({*redundant, *(i for others in redundant.values() for i in others)})
     kept = [i for i in involved if i not in redundant]
     # Each involved column, as a combination of the kept ones.
     C = np.array([[redundant.get(j, {j: 1.0}).get(i, 0.0) for i in kept] for j in involved])

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linclass._support.guards import Array, Labels, has_masked
-from linclass.models._tables.text import NUMBER
+from linclass._support.guards import Array, Labels, defines, has_masked, without_int128
+from linclass.models._tables.text import NUMBER, PLAIN_NUMBER
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Column:
     kinds: tuple[str, ...] = ()  # what the numbers stand for: "dates", "durations" or "numbers"
     categorical: bool = False  # by its dtype
     order: tuple[str, ...] = ()  # of the levels, where the dtype declares one
+    original: Iterable[Any] = ()  # the cells of a column with levels, spaces and all
 
     def cell(self, level: int) -> str:
         return f"{self.levels[level]!r} in {row(np.argmax(self.values == level))}"
@@ -35,7 +36,7 @@ class Column:
         """The values as floats, provided that they are of the `kind` seen in training."""
         if self.levels:
             raise ValueError(
-                f"{self.title} should be numeric, but holds the text {self.least_numeric_cell()}. "
+                f"{self.title} should be numeric, but holds {self.text_at_fault()}. "
                 "Convert it to numbers. The usual causes are a mark for missing values, a decimal "
                 "comma, a thousands separator and spaces, which read_csv has options for. Dates "
                 "need to_datetime. If these are categories, give the column a categorical dtype."
@@ -52,14 +53,17 @@ class Column:
         if self.levels:
             return self
         distinct, codes = np.unique(self.values, return_inverse=True)
-        return replace(self, values=codes, levels=tuple(map(spell, distinct.tolist())))
+        return replace(self, values=codes, levels=tuple(map(level_name, distinct.tolist())))
 
-    def least_numeric_cell(self) -> str:
-        def oddness(level: int) -> int:
-            text = self.levels[level]
-            return (not NUMBER.fullmatch(text)) + (not re.fullmatch(r"[-+\d.eE]+", text))
-
-        return self.cell(max(range(len(self.levels)), key=oddness))
+    def text_at_fault(self) -> str:
+        """The cell that is likeliest to have kept a reader of files from seeing numbers."""
+        texts = {i: str(v) for i, v in enumerate(self.original) if _kind(type(v)) == "text"}
+        for pattern in (NUMBER, PLAIN_NUMBER):  # a word is worse than an oddly written number
+            for i, text in texts.items():
+                if not pattern.fullmatch(text):
+                    return f"the text {text!r} in {row(i)}"
+        i = min(texts)
+        return f"numbers stored as text, such as {texts[i]!r} in {row(i)}"
 
 
 def row(i: Any) -> str:
@@ -71,7 +75,7 @@ def observations(rows: int, counts: Array | None) -> int:
     return rows if counts is None else int(np.maximum(counts, counts > 0).sum())
 
 
-def spell(value: Any) -> str:
+def level_name(value: Any) -> str:
     """A value as the name of a level. Spaces around it do not matter, and 2.0 is 2."""
     if isinstance(value, bytes):
         value = value.decode(errors="backslashreplace")
@@ -82,9 +86,10 @@ def spell(value: Any) -> str:
 
 def as_array(values: Any) -> NDArray[Any]:
     """Like np.asarray, but each cell of a mixed list keeps its type, and a mask is not lost."""
+    values = without_int128(values)
     if isinstance(values, np.ma.MaskedArray) and has_masked(values):
         return np.where(values.mask, np.array(None), values.data.astype(object))
-    if hasattr(values, "to_pylist") and getattr(values, "null_count", False):  # Arrow
+    if defines(values, "to_pylist") and getattr(values, "null_count", False):  # Arrow
         values = values.to_pylist()
     if not isinstance(values, list | tuple):
         return np.asarray(values)
@@ -102,13 +107,15 @@ def declared_order(raw: Any) -> list[Any]:
     """The levels that a pandas categorical, polars Enum or ordered Arrow dictionary lists."""
     if _dtype_name(raw).startswith(("category", "enum")):
         return list(raw.dtype.categories)
-    if getattr(getattr(raw, "type", None), "ordered", False):
+    if defines(raw, "to_pylist") and getattr(raw.type, "ordered", False):
         return list(raw.unique().dictionary.to_pylist())
     return []
 
 
 def _dtype_name(raw: Any) -> str:
-    return str(raw.type if hasattr(raw, "to_pylist") else getattr(raw, "dtype", "")).lower()
+    if defines(raw, "to_pylist"):  # Arrow
+        return str(raw.type).lower()
+    return str(raw.dtype).lower() if defines(raw, "dtype") else ""
 
 
 def read_column(raw: Any, title: str) -> Column:
@@ -118,7 +125,7 @@ def read_column(raw: Any, title: str) -> Column:
         raise ValueError(f"{title} must be a sequence of one value for each row, but {kind}.")
     column = _read_values(values, title)
     if _dtype_name(raw).startswith(("categor", "enum", "dictionary")):
-        return replace(column, categorical=True, order=tuple(map(spell, declared_order(raw))))
+        return replace(column, categorical=True, order=tuple(map(level_name, declared_order(raw))))
     return column
 
 
@@ -130,9 +137,10 @@ def _read_values(values: NDArray[Any], title: str) -> Column:
     if "text" not in kinds:
         numbers = np.array([_as_number(value, title) for value in distinct])
         return Column(title, complete(numbers[codes], title), kinds=kinds)
-    names = [spell(value) for value in distinct]
+    names = [level_name(value) for value in distinct]
     index = {name: i for i, name in enumerate(sorted(set(names)))}
-    return Column(title, np.array([index[name] for name in names])[codes], levels=tuple(index))
+    codes = np.array([index[name] for name in names])[codes]
+    return Column(title, codes, levels=tuple(index), original=values)
 
 
 def _kind(cls: type) -> str:
@@ -180,7 +188,7 @@ def factorise(values: NDArray[Any], title: str) -> tuple[list[Any], Labels]:
 def _is_missing(value: Any) -> bool:
     # NaN and NaT differ from themselves, and pandas.NA compared with anything is pandas.NA.
     same = value == value
-    return value is None or not (same is True or same is np.True_) or not spell(value)
+    return value is None or not (same is True or same is np.True_) or not level_name(value)
 
 
 def _as_number(value: Any, title: str) -> Any:

@@ -11,20 +11,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linclass._support.errors import warn
-from linclass._support.guards import Array, Labels, listing
+from linclass._support.guards import Array, Labels, is_one_hot, listing
 from linclass.models._tables.columns import (
     as_array,
     complete,
     declared_order,
     factorise,
+    level_name,
     observations,
     read_column,
     row,
-    spell,
 )
 from linclass.models._tables.text import warn_of_odd_levels
 
 _USE_TRIALS = "For successes out of n, pass their counts to LogisticRegression.fit(X, y, trials=n)."
+_FEW_CLASSES = 10  # so few are never taken for identifiers, however short the table
+_MOST_FRACTIONS = 20  # more different fractions than this are a measurement, not grades
+_LARGEST_AMOUNT = 1e100  # so that a weight times a number of trials cannot overflow
+_COUNT_ROUNDING = 1e-6  # relative: covers a proportion that was stored as float32
 
 
 @dataclass(frozen=True)
@@ -85,16 +89,16 @@ def read_labels(y: Any, n: int) -> tuple[NDArray[Any], Labels]:
     if len({isinstance(value, str) for value in distinct}) > 1:
         raise ValueError(f"y mixes text with other labels: {listing(distinct)}. Use one kind.")
     # "yes" and "yes " are one class. It keeps a spelling that y uses, so that predictions equal y.
-    shortest = {spell(v): v for v in sorted(distinct, key=lambda v: -len(str(v)))}
+    shortest = {level_name(v): v for v in sorted(distinct, key=lambda v: -len(str(v)))}
     index = {name: i for i, name in enumerate(sorted(shortest))}
     classes = np.array([shortest[name] for name in index])
-    return classes, np.array([index[spell(value)] for value in distinct])[codes]
+    return classes, np.array([index[level_name(value)] for value in distinct])[codes]
 
 
 def places(labels: list[Any], classes: NDArray[Any]) -> list[int]:
     """The place of each label among the `classes`, or −1. Spaces around text do not matter."""
-    known = {spell(c) if isinstance(c, str) else c: i for i, c in enumerate(classes.tolist())}
-    return [known.get(spell(c) if isinstance(c, str) else c, -1) for c in labels]
+    known = {level_name(c) if isinstance(c, str) else c: i for i, c in enumerate(classes.tolist())}
+    return [known.get(level_name(c) if isinstance(c, str) else c, -1) for c in labels]
 
 
 def _from_labels(y: Any, counts: Array | None, n: int, binary: bool) -> Outcomes:
@@ -159,7 +163,7 @@ def _require_classes(classes: list[Any], n: int, binary: bool) -> None:
     numeric = isinstance(classes[0], Number)
     fractional = numeric and any(c % 1 for c in classes)
     advice = f" {_USE_TRIALS}" if numeric and min(classes) >= 0 else ""
-    if k > max(n / 2, 10) or (fractional and k > max(min(n / 2, 20), 2)):
+    if k > max(n / 2, _FEW_CLASSES) or (fractional and k > max(min(n / 2, _MOST_FRACTIONS), 2)):
         raise ValueError(
             f"Unknown label type: y has {k} different values in {n} rows ({found}), so it "
             f"looks like a continuous measurement or an identifier, not like classes.{advice}"
@@ -171,7 +175,7 @@ def _require_classes(classes: list[Any], n: int, binary: bool) -> None:
         )
     if fractional:
         warn(f"y holds fractions ({found}), and each is taken as a class of its own.{advice}")
-    warn_of_odd_levels([spell(c) for c in classes if isinstance(c, str)], "y")
+    warn_of_odd_levels([level_name(c) for c in classes if isinstance(c, str)], "y")
 
 
 def _one_column(y: Any, n: int) -> NDArray[Any]:
@@ -181,14 +185,26 @@ def _one_column(y: Any, n: int) -> NDArray[Any]:
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
+        advice = _advice_on_shape(values)
         raise ValueError(
-            f"y must hold one label for each row, but has shape {values.shape}. "
-            "Pass the column itself, not its name; turn one-hot rows into labels with argmax."
-            + (f" {_USE_TRIALS}" if values.shape[1:] == (2,) else "")
+            f"y must hold one label for each row, but has shape {values.shape}. {advice}"
         )
     if len(values) != n:
         raise ValueError(f"X has {n} rows but y has {len(values)}. Their lengths must match.")
     return values
+
+
+def _advice_on_shape(y: NDArray[Any]) -> str:
+    if y.ndim != 2:
+        return "Pass the column itself, not its name."
+    if is_one_hot(y):
+        return "Turn one-hot rows into labels with argmax(axis=1)."
+    advice = (
+        "If it has several outcomes, fit one at a time. If it counts each class, repeat each row "
+        "of X once for each class, and pass y=np.tile(classes, len(counts)) and "
+        "sample_weight=np.ravel(counts)."
+    )
+    return f"{advice} {_USE_TRIALS}" if y.shape[1] == 2 else advice
 
 
 def _read_amounts(raw: Any, title: str, n: int) -> Array:
@@ -201,13 +217,13 @@ def _read_amounts(raw: Any, title: str, n: int) -> Array:
         raise ValueError(f"{title} must hold one number for each of the {n} rows, but {found}.")
     column = read_column(values.reshape(n), title)
     if column.levels or column.kinds != ("numbers",):
-        found = f"the text {column.least_numeric_cell()}" if column.levels else column.kinds[0]
+        found = column.text_at_fault() if column.levels else column.kinds[0]
         raise ValueError(f"{title} must hold numbers, but holds {found}.")
     amounts = column.numbers()
-    if (bad := (amounts < 0) | (amounts > 1e100)).any():
+    if (bad := (amounts < 0) | (amounts > _LARGEST_AMOUNT)).any():
         raise ValueError(
-            f"{title} must not be negative or above 1e100, but is {amounts[bad][0]:g} in "
-            f"{row(bad.argmax())}."
+            f"{title} must not be negative or above {_LARGEST_AMOUNT:g}, but is "
+            f"{amounts[bad][0]:g} in {row(bad.argmax())}."
         )
     return amounts
 
@@ -215,7 +231,7 @@ def _read_amounts(raw: Any, title: str, n: int) -> Array:
 def _whole(counts: Array, title: str) -> Array:
     """A proportion times its trials may miss a whole number by a rounding error."""
     rounded = np.round(counts)
-    if (bad := np.abs(counts - rounded) > 1e-6 * counts).any():
+    if (bad := np.abs(counts - rounded) > _COUNT_ROUNDING * counts).any():
         raise ValueError(
             f"y and trials must be whole counts of successes and trials, but {title} is "
             f"{counts[bad][0]} in {row(bad.argmax())}. Multiply a proportion by its trials, "

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from linclass._support.guards import listing
+from linclass._support.guards import defines, listing
 from linclass._support.indexes import warn_if_unaligned
 from linclass.models._tables.columns import Column, as_array, read_column
 
@@ -47,27 +47,37 @@ class Table:
         return [position[name] for name in names]
 
 
-def read_table(X: Any) -> Table:
+def read_table(X: Any, y: Any = None) -> Table:
+    """A dict or a polars frame with no columns has no length: it takes that of y, or else 1."""
+    table = _read(X)
+    if not table.names and not table.rows:
+        table.rows = len(y) if defines(y, "__len__") else 1
+    if not table.rows:
+        raise ValueError("X has 0 rows, and at least one is required.")
+    return table
+
+
+def _read(X: Any) -> Table:
     if isinstance(X, str | PathLike):
         raise ValueError("X must be a table, not a file name. Read it with pandas.read_csv first.")
-    if hasattr(X, "toarray"):
+    if defines(X, "toarray"):
         raise TypeError("X is sparse, and linclass needs a dense table. Pass X.toarray().")
     if isinstance(X, Mapping):
         warn_if_unaligned({f"column {name!r}": column for name, column in X.items()})
         return _from_columns(list(X), list(X.values()))
-    if hasattr(X, "iloc") and X.ndim == 2:  # pandas
-        return _from_columns(list(X.columns), [column for _, column in X.items()])
-    if hasattr(X, "get_columns"):  # polars
-        return _from_columns(X.columns, X.get_columns())
-    if hasattr(X, "column_names") and hasattr(X, "columns"):  # Arrow
-        return replace(_from_columns(X.column_names, X.columns), position_will_do=True)
+    if defines(X, "iloc") and X.ndim == 2:  # pandas
+        return _from_columns(list(X.columns), [column for _, column in X.items()], len(X))
+    if defines(X, "get_columns"):  # polars
+        return _from_columns(X.columns, X.get_columns(), len(X))
+    if defines(X, "column_names") and defines(X, "columns"):  # Arrow
+        return replace(_from_columns(X.column_names, X.columns, len(X)), position_will_do=True)
     if isinstance(X, np.ndarray) and X.dtype.names:
         return _from_columns(list(X.dtype.names), [X[name] for name in X.dtype.names])
     if isinstance(X, list | tuple) and X:
+        if all(defines(row, "_asdict") for row in X):
+            return replace(_from_records([row._asdict() for row in X]), position_will_do=True)
         if all(hasattr(row, "keys") for row in X):  # dicts, or Series
             return _from_records([dict(row) for row in X])
-        if all(hasattr(row, "_asdict") for row in X):
-            return replace(_from_records([row._asdict() for row in X]), position_will_do=True)
     if not hasattr(X, "__len__") and not hasattr(X, "__array__"):
         raise ValueError(f"X must be a table, not a {type(X).__name__}. Collect its rows first.")
     return _from_rows(as_array(X))
@@ -75,13 +85,15 @@ def read_table(X: Any) -> Table:
 
 def _from_records(records: list[dict[Any, Any]]) -> Table:
     names = list({name: None for row in records for name in row})
-    return _from_columns(names, [[row.get(name) for row in records] for name in names])
+    return _from_columns(
+        names, [[row.get(name) for row in records] for name in names], len(records)
+    )
 
 
-def _from_columns(names: list[Any], columns: list[Any]) -> Table:
+def _from_columns(names: list[Any], columns: list[Any], rows: int = 0) -> Table:
     """A lone value, as in {"age": [20, 40], "sex": "male"}, stands for a whole column."""
     if not columns:
-        raise ValueError("X has no columns. If it came from a file, check the separator (sep=).")
+        return Table([], True, rows, [])
     names = [str(name).strip() for name in names]
     columns = [list(c) if isinstance(c, Iterator) else c for c in columns]
     lone = [isinstance(c, str) or not hasattr(c, "__len__") for c in columns]
@@ -91,7 +103,6 @@ def _from_columns(names: list[Any], columns: list[Any]) -> Table:
         if length != rows:
             raise ValueError(f"Column {name!r} has {length} rows, but {first!r} has {rows}.")
     columns = [[c] * rows if one else c for c, one in zip(columns, lone, strict=True)]
-    _require_cells(rows, len(names))
     return Table(names, True, rows, columns)
 
 
@@ -106,14 +117,10 @@ def _from_rows(X: NDArray[Any]) -> Table:
             f"X must be a table of shape (rows, columns), but has shape {X.shape}. Reshape your "
             "data: np.reshape(X, (-1, 1)) for a single column, or [X] for a single row."
         )
-    _require_cells(*X.shape)
+    if not X.shape[1]:  # scikit-learn requires this refusal, in these words
+        raise ValueError(
+            f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required. "
+            "To fit the intercept alone, pass {} or a frame with no columns."
+        )
     names = [f"x{j}" for j in range(X.shape[1])]
     return Table(names, False, len(X), list(X.T), X if X.dtype.kind in "biuf" else None)
-
-
-def _require_cells(rows: int, columns: int) -> None:
-    if not rows or not columns:
-        what = "feature(s)" if rows else "rows"
-        raise ValueError(
-            f"X has 0 {what} (shape={(rows, columns)}) while a minimum of 1 is required."
-        )

@@ -1,4 +1,4 @@
-"""Text that may not be meant as categories: numbers, quantities, dates and slips of the keys."""
+"""Text that may not be meant as categories: numbers, quantities, dates and typing errors."""
 
 from __future__ import annotations
 
@@ -10,7 +10,9 @@ import numpy as np
 from linclass._support.errors import warn
 from linclass._support.guards import Labels, listing
 
+# A number as people write it, such as "1,000", "(3.5)", "$20" or "<5".
 NUMBER = re.compile(r"[-+\u2212<>~($€£¥\s]*[.,]?\d[\d.,'’\s]*([eE][-+]?\d+)?[%$€£)\s]*")
+PLAIN_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)  # for read_csv
 
 _AMOUNT = r"[.,]?\d[\d.,]*+"
 _WORD = r"(?:[^\W\d]|[°%/.'\"])++"
@@ -63,7 +65,7 @@ def warn_of_measurements(levels: Sequence[str], codes: Labels, title: str) -> No
 
 
 def warn_of_odd_levels(levels: Sequence[str], title: str) -> None:
-    """Levels that may be slips of the keyboard, or may be meant. They are kept as they are."""
+    """Levels that may be typing errors, or may be meant. They are kept as they are."""
     spellings: dict[str, list[str]] = {}
     for level in levels:
         visible = "".join(filter(str.isprintable, level.casefold())).replace(" ", "")

@@ -1,0 +1,89 @@
+"""Setting the weights by hand, against scikit-learn and the teaching functions."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn import linear_model
+
+from linclass import LogisticRegression, NotFittedError, SoftmaxRegression, compare, datasets
+from linclass.glm import add_intercept, sigmoid
+
+DONNER = datasets.donner()
+X = DONNER.X
+CASES = [(LogisticRegression, DONNER.y), (SoftmaxRegression, np.arange(45) % 3)]
+CHANGES = [
+    "model.coef_ = model.coef_[:, ::-1] / 9",
+    "model.coef_ *= 2",
+    "model.coef_[0, 1] = 0",
+    "model.intercept_ = 1.5",
+    "model.intercept_[0] += 1",
+    "saved = model.coef_; model.coef_ = 0 * saved; model.coef_ = saved / 2",
+]
+
+
+def copy_weights(source, target):
+    target.intercept_, target.coef_ = source.intercept_.copy(), source.coef_.copy()
+    target.classes_ = source.classes_
+    return target
+
+
+@pytest.mark.parametrize(("estimator", "y"), CASES)
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_acts_as_in_scikit_learn(estimator, y, change):
+    model = estimator().fit(X, y)
+    peer, null = copy_weights(model, linear_model.LogisticRegression()), estimator().fit({}, y)
+    for target in (model, peer):
+        exec(change, {"model": target})
+    for ours in (model, pickle.loads(pickle.dumps(model))):
+        assert_allclose(ours.predict_proba(X), peer.predict_proba(X))
+        assert ours.score(X, y) == peer.score(X, y)
+        assert_allclose(ours.weights_[1:].T.ravel(), peer.coef_.ravel())
+    for use in (model.summary, lambda: model.predict_interval(X), lambda: compare(null, model)):
+        with pytest.raises(ValueError, match=r"set by hand.*refit"):
+            use()
+    assert repr(model.fit(X, y).summary()) == repr(estimator().fit(X, y).summary())
+
+
+def test_weights_are_those_of_the_teaching_functions():
+    model = LogisticRegression().fit(DONNER.table, DONNER.y)
+    fitted, w = model.weights_, np.array([-1.0, 0.05, 0.5])
+    model.weights_ = w
+    model.weights_[2] = 2
+    assert (w[2], model.intercept_.tolist(), model.coef_.tolist()) == (0.5, [-1], [[0.05, 2]])
+    right = sigmoid(add_intercept(X) @ [-1, 0.05, 2])
+    assert_allclose(model.predict_proba(DONNER.table)[:, 1], right)
+    model.weights_ = fitted
+    assert_array_equal(model.summary().estimate, fitted)
+
+
+@pytest.mark.parametrize(("estimator", "y"), CASES)
+def test_a_model_that_was_never_fitted_can_be_given_weights(estimator, y):
+    peer, frame = linear_model.LogisticRegression().fit(X, y), pd.DataFrame(X, columns=["a", "b"])
+    model = estimator()
+    model.coef_, model.intercept_ = peer.coef_, peer.intercept_
+    with pytest.raises(NotFittedError, match="classes_"):
+        model.predict(X)
+    model.classes_, model.feature_names_in_ = peer.classes_.tolist(), ["a", "b"]
+    assert model.score(frame[["b", "a"]], y) == peer.score(X, y)
+    other = pickle.loads(pickle.dumps(copy_weights(peer, estimator())))
+    assert_allclose(other.predict_proba(X), peer.predict_proba(X))
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "words"),
+    [
+        ("coef_", [[1], [2]], r"coef_ must have shape \(1, 2\)"),
+        ("intercept_", [1, 2], r"intercept_ must have shape \(1,\)"),
+        ("weights_", [1, 2], r"weights_ must have shape \(3,\)"),
+        ("coef_", [1, np.nan], "NaN"),
+    ],
+)
+def test_a_bad_value_is_refused_and_changes_nothing(name, value, words):
+    model = LogisticRegression().fit(X, DONNER.y)
+    before = repr(model.summary())
+    with pytest.raises(ValueError, match=words):
+        setattr(model, name, value)
+    assert repr(model.summary()) == before
