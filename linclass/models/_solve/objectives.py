@@ -46,7 +46,8 @@ class Objective:
         pull = self.centring @ w @ self.penalty
         if hessian:
             H /= n
-            H += np.kron(self.centring[:free, :free], self.penalty)
+            # The Kronecker product of the two. np.kron would slow a small fit by a fifth.
+            H += (self.centring[:free, None, :free, None] * self.penalty[:, None]).reshape(H.shape)
         return Evaluation(w, loss / n + float(np.vdot(w, pull)) / 2, g / n + pull, H)
 
     def subsample(self) -> Self:

@@ -14,6 +14,7 @@ from linclass.models._solve.solvers import LEAST_FALL, Preconditioner, Result, l
 _FEW_LOGISTIC_WEIGHTS, _FEW_SOFTMAX_WEIGHTS = 400, 100  # up to these, Newton is the quicker
 _CHEAP_HESSIAN = 1e8  # rows × weights²: a few milliseconds
 _LBFGS_STEPS, _RESCUE_STEPS = 10_000, 300  # by default, and for a second try after a stall
+_LEAST_TARGET = LEAST_FALL / 100  # L-BFGS only estimates the fall, so it needs a margin
 _MOST_HESSIANS = 40  # by then L-BFGS has cost more than Newton's method would have
 
 
@@ -27,7 +28,7 @@ def minimise_penalised(
         return newton(objective, start, tol, max_iter or solvers.NEWTON_STEPS)
 
     def is_flat(result: Result) -> bool:
-        """A slope g hides a fall of about g² / 2h, and the curvature h is rarely above 50."""
+        """This looks only for a stall, so it is a hundred times more lenient than tol."""
         gradient = (result.last or objective(result.w)).gradient
         return basis.steepness(gradient) < 100 * max(tol, EPS / 2)
 
@@ -36,7 +37,7 @@ def minimise_penalised(
     if hessian_fits:
         first = _lbfgs_with_hessians(objective, w, precondition, tol, limit)
     else:  # the predicted fall is only an estimate, so aim below tol
-        first = lbfgs(objective, w, precondition, max(tol / 10, LEAST_FALL), limit)
+        first = lbfgs(objective, w, precondition, max(tol / 10, _LEAST_TARGET), limit)
     if not first.converged or is_flat(first):
         return first
 
@@ -67,7 +68,7 @@ def _lbfgs_with_hessians(
     steps = 0
     for _ in range(_MOST_HESSIANS):
         allowed = min(steps_per_hessian, limit - steps)
-        result = lbfgs(objective, w, precondition, max(target, LEAST_FALL), allowed, patience)
+        result = lbfgs(objective, w, precondition, max(target, _LEAST_TARGET), allowed, patience)
         w, steps = result.w, steps + result.steps
         if result.converged or steps == limit:
             break
