@@ -51,7 +51,7 @@ def seconds(job):
 
 
 def race(jobs, rounds=5):
-    """The median CPU time of each job. They take turns, so that a busy spell slows all alike."""
+    """The median CPU time of each job. They take turns, so that any drift affects all alike."""
     times = np.median([[seconds(job) for job in jobs.values()] for _ in range(rounds)], axis=0)
     return dict(zip(jobs, times, strict=True))
 
@@ -83,7 +83,7 @@ def fit_statsmodels(X, y, l2, tol):
 def fitting(data, penalised=False, solvers=("newton-cholesky", "newton-cg", "lbfgs"), rounds=5):
     """Ours with default settings, against each peer at the loosest tolerance that is accurate."""
     X, y = data()
-    l2, X1 = penalised / len(y), add_intercept(X)
+    l2, X1 = (1 / len(y) if penalised else 0.0), add_intercept(X)
     loss = cross_entropy if y.max() == 1 else softmax_loss
 
     def objective(w):
@@ -132,6 +132,13 @@ def growth(n, d, k, l2):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     return f"time {times[10 * n] / times[n]:.1f}×, memory {peaks[1] / peaks[0]:.1f}× | |"
+
+
+def intervals(n, d, k):
+    X, y = problem(n, d, k)
+    model = SoftmaxRegression()
+    times = race({"fit": partial(model.fit, X, y), "all": partial(model.predict_interval, X)}, 3)
+    return f"{times['all']:.3g} s, {times['all'] / times['fit']:.2g} × the fit | |"
 
 
 def stochastic(recorded, repeat_classes=False):
@@ -186,6 +193,8 @@ JOBS = {
     "SGD, 2,000 single rows, every step recorded": partial(stochastic, True),
     "SGD, the same, passing `classes` at each call": partial(stochastic, True, True),
     "Import": importing,
+    "Intervals, 20,000 × 10, 50 classes": partial(intervals, 20_000, 10, 50),
+    "Intervals, 100,000 × 10, 3 classes": partial(intervals, 100_000, 10, 3),
     "Growth: logistic, 1 to 10 million rows × 20": partial(growth, 1_000_000, 20, 2, 0),
     "Growth: softmax, 50,000 to 500,000 rows × 50": partial(growth, 50_000, 50, 10, 1),
     "Logistic, Donner, 45 × 2": partial(fitting, table(datasets.donner), rounds=101),

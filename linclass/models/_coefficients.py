@@ -62,7 +62,9 @@ class Coefficients:
 
     def _is_as_fitted(self) -> bool:
         w = self._require_current()
-        return hasattr(self, "_weights") and np.array_equal(w, self._weights.uncentred)
+        return hasattr(self, "_weights") and np.array_equal(
+            w, self._weights.uncentred, equal_nan=True
+        )
 
     def _weights_in_force(self) -> CentredWeights:
         if self._is_as_fitted():

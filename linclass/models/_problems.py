@@ -78,7 +78,7 @@ def _absent_classes(sample: Sample, coding: Coding, name: str, classes: list[Any
     absent = np.ones((len(levels), len(classes)), dtype=bool)
     absent[codes, sample.y] = False
     return [
-        f"no class {listing(classes[c] for c in np.flatnonzero(row))} where {name}={level}"
+        f"no class {listing(classes[c] for c in np.flatnonzero(row))} where {name + '=' + level!r}"
         for level, row in zip(levels, absent, strict=True)
         if row.any()
     ]

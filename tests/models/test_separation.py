@@ -1,5 +1,6 @@
 """The separation verdict, against SciPy's linear programming and the reference cases."""
 
+import re
 import warnings
 
 import numpy as np
@@ -82,7 +83,7 @@ def test_names_only_the_columns_involved():
     assert "l2" in message
     [message] = alarms({"noise": noise, "club": club}, y | (club == "rowing"))
     assert "by 'club':" in message
-    assert "There is no class 0 where club=rowing." in message
+    assert "There is no class 0 where 'club=rowing'." in message
 
 
 def test_a_penalty_cures_it_and_summary_refuses_it():
@@ -119,6 +120,10 @@ def test_beyond_the_exact_limit_classes_that_stand_apart_are_found(apart):
     y = np.where(X[:, 0] > 0.5, rng.choice(apart, 2000), rng.choice(others, 2000))
     [message] = alarms(X, y)
     assert "Quasi-complete separation by 'x0'" in message
+    pairs = re.findall(r"class (\d+) from ([\d, ]+)", message)
+    assert pairs
+    for first, rest in pairs:
+        assert all((int(first) in apart) != (int(c) in apart) for c in rest.split(","))
 
 
 def test_complete_separation_is_not_pinned_on_one_rare_column():
@@ -140,13 +145,13 @@ def test_the_levels_and_classes_named_are_the_empty_cells_of_the_cross_table(see
     y[(site == level) & (y == absent)] = "car" if absent == "bus" else "bus"
     [message] = alarms({"age": rng.normal(size=200), "site": site}, y)
     assert "by 'site':" in message
-    assert f"There is no class {absent!r} where site={level}. If a level is rare, merge" in message
+    assert f"There is no class {absent!r} where 'site={level}'. If a level is rare" in message
 
 
 def test_a_column_of_zeros_and_ones_has_two_levels():
     [message] = alarms({"treated": [0, 0, 1, 1, 1]}, ["ill", "ill", "ill", "well", "well"])
     assert "some rows of class 'ill' can" in message
-    assert "no class 'well' where treated=0." in message
+    assert "no class 'well' where 'treated=0'." in message
 
 
 def test_the_class_that_a_measurement_sets_apart_is_named():

@@ -191,6 +191,11 @@ def test_an_unsplit_file_is_named():
     text = pd.DataFrame(DONNER.table).to_csv(sep=";")
     with pytest.raises(ValueError, match="separator"):
         LogisticRegression().fit(pd.read_csv(io.StringIO(text)), DIED)
+    frame = pd.read_csv(io.StringIO(text))  # all but its last column is no column at all
+    with pytest.raises(ValueError, match="separator"):
+        LogisticRegression().fit(frame.iloc[:, :-1], frame.iloc[:, -1])
+    with pytest.warns(UserWarning, match="separator"):
+        SoftmaxRegression().fit({}, ["male;0", "male;1", "female;0"])
 
 
 @pytest.mark.parametrize(

@@ -163,6 +163,9 @@ def _require_classes(classes: list[Any], n: int, binary: bool) -> None:
     numeric = isinstance(classes[0], Number)
     fractional = numeric and any(c % 1 for c in classes)
     advice = f" {_USE_TRIALS}" if numeric and min(classes) >= 0 else ""
+    whole_lines = all(isinstance(c, str) and (";" in c or "\t" in c) for c in classes)
+    if whole_lines:
+        advice = " If these are whole lines of a file, read it with the right separator (sep=)."
     if k > max(n / 2, _FEW_CLASSES) or (fractional and k > max(min(n / 2, _MOST_FRACTIONS), 2)):
         raise ValueError(
             f"Unknown label type: y has {k} different values in {n} rows ({found}), so it "
@@ -173,8 +176,9 @@ def _require_classes(classes: list[Any], n: int, binary: bool) -> None:
             f"Only binary classification is supported. LogisticRegression needs two classes, but "
             f"y has {k} classes: {found}. Correct the labels, or use SoftmaxRegression.{advice}"
         )
-    if fractional:
-        warn(f"y holds fractions ({found}), and each is taken as a class of its own.{advice}")
+    if fractional or whole_lines:
+        what = "fractions" if fractional else "separators"
+        warn(f"y holds {what} ({found}), and each is taken as a class of its own.{advice}")
     warn_of_odd_levels([level_name(c) for c in classes if isinstance(c, str)], "y")
 
 
