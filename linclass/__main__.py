@@ -47,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
     for flag, effect in {
         "--progress": "list the exercises that are solved, tried and untouched",
         "--update": "bring the notebooks up to date, with your work, and back up the old ones",
-        "--html": "run the notebooks, and write them as a book in DIR/html",
+        "--html": "write the course, the manual and the API reference as a site in DIR/html",
     }.items():
         mode.add_argument(flag, action="store_true", help=effect)
     return parser
@@ -65,10 +65,10 @@ def _run(args: argparse.Namespace, course: Path) -> int:
     copy_missing(course)
     print(notice := update_notice(course), end="", flush=True)
     if args.html:
-        _require("ipykernel", "hypothesis", "nbconvert", "jupyter_server_mathjax")
-        from linclass._course.pages import write_pages
+        _require("ipykernel", "hypothesis", "myst_nb", "furo", "math_core", "sphinx_copybutton")
+        from linclass._course.site.building import write_site
 
-        return write_pages([course / name for name in shipped()], course / "html")
+        return write_site([course / name for name in shipped()], course / "html")
     if args.no_open:
         return 0
     _require("ipykernel", "hypothesis", "jupyterlab")
@@ -81,8 +81,8 @@ def _require(*modules: str) -> None:
             f'linclass: the "course" extra is not installed ({", ".join(missing)} missing).\n'
             "If you used uvx, name the extra. In a clone of linclass:\n"
             '    uvx --from ".[course]" linclass\n'
-            'If you used pip, run pip install ".[course]" in a clone, or:\n'
-            "    pip install jupyterlab ipywidgets hypothesis pandas jupyter-server-mathjax"
+            "If you used pip, run this in a clone:\n"
+            '    pip install ".[course]"'
         )
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.course.folders import NAMES, released_folder
-from tests.course.test_book import assert_links_lead_somewhere
+from tests.course.test_site import assert_links_lead_somewhere
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[1]

@@ -27,6 +27,11 @@ class Cell:
     tags: frozenset[str]
     shown: str
 
+    @classmethod
+    def of_code(cls, source: str, **metadata: Any) -> Cell:
+        stored = {"cell_type": "code", "source": source, "metadata": metadata}
+        return _cell(stored | {"outputs": [], "execution_count": None})
+
     @property
     def id(self) -> str:
         return str(self.json.get("id", ""))
@@ -38,6 +43,15 @@ class Cell:
     @property
     def code(self) -> str:
         return self.source if self.kind == "code" else ""
+
+    @property
+    def words(self) -> set[str]:
+        """Every name that its code may use."""
+        return set(re.findall(r"\w+", self.code))
+
+    @property
+    def imports(self) -> list[str]:
+        return re.findall(r"^import [\w.]+(?: as \w+)?", self.code, re.MULTILINE)
 
     @property
     def checks(self) -> list[tuple[str, str]]:

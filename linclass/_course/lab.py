@@ -14,6 +14,8 @@ from urllib.parse import quote
 # extension, render Markdown files on a double click, and let one Ctrl-C stop the server.
 _JUPYTER = Path(__file__).with_name("jupyter")
 _ADVICE = "LINCLASS_ADVICE"
+# A kernel inherits this. With the user's own MPLBACKEND, such as Agg, it would show no figures.
+INLINE_FIGURES = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
 
 
 def open_lab(course: Path, notebook: str, cell_id: str | None, notice: str) -> int:
@@ -32,7 +34,7 @@ def open_lab(course: Path, notebook: str, cell_id: str | None, notice: str) -> i
     advice = f"{notice}{notebook} is open. To stop, save your work and press Ctrl-C here.\n"
     if cell_id:
         advice += "To carry on, click your cell and choose Run > Run All Above Selected Cell.\n"
-    os.environ[_ADVICE] = advice
+    os.environ.update(INLINE_FIGURES | {_ADVICE: advice})
     if os.name == "posix":  # Jupyter takes our place, so that Ctrl-C and kill reach it alone
         os.execv(sys.executable, command)
     return subprocess.call(command)

@@ -28,6 +28,11 @@ class Origin(NamedTuple):
     role: str
     exercise: str = ""
 
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """From one release to the next, an exercise keeps its name, and other cells their text."""
+        return (self.role, self.exercise) if self.exercise else (self.digest,)
+
 
 @dataclass(frozen=True)
 class Stamp:
@@ -111,6 +116,13 @@ def stamp_of(name: str) -> Stamp:
             origins[i] = origins[i]._replace(role="stub", exercise=exercise)
             origins[i + 1] = origins[i + 1]._replace(role="check", exercise=exercise)
     return Stamp(__version__, name, origins)
+
+
+def shipped_copy(name: str) -> Copy | None:
+    if name not in shipped():
+        return None
+    (notebook, cells), stamp = shipped()[name], stamp_of(name)
+    return Copy(notebook, stamp, list(zip(cells, stamp.origins, strict=True)))
 
 
 def read_copy(path: Path) -> Copy:

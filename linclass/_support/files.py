@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def folder(name: str) -> Path:
-    """The folder `datasets` or `notebooks`: inside an installed package, beside a checkout's."""
+    """`datasets`, `docs` or `notebooks`: inside an installed package, but beside it in a clone."""
     package = Path(__file__).parents[1]
     packaged = package / f"_{name}"
     return packaged if packaged.is_dir() else package.parent / name

@@ -52,7 +52,7 @@ def test_a_file_in_the_way_is_named(tmp_path):
 @pytest.mark.parametrize("flags", [[], ["--html"]])
 def test_says_what_to_install(flags, tmp_path, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(SystemExit, match="pip install jupyterlab") as stop:
+    with pytest.raises(SystemExit, match="pip install") as stop:
         main([str(tmp_path), *flags])
     assert 'uvx --from ".[course]" linclass' in str(stop.value)
 

@@ -27,7 +27,7 @@ from tests.course.folders import (
     stub,
 )
 
-SOLUTIONS = json.loads((RELEASED / "solutions.json").read_text(encoding="utf-8"))
+SOLUTIONS = json.loads((RELEASED / "e995422/solutions.json").read_text(encoding="utf-8"))
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""`linclass --html`: the course, the manual and the API reference as one site."""

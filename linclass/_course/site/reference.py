@@ -1,0 +1,128 @@
+"""The API reference, which Sphinx makes from the docstrings, and the source that it links to."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import pkgutil
+import re
+import textwrap
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from markdown_it import MarkdownIt
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+from sphinx.application import Sphinx
+
+import linclass
+
+TEACHING = ["glm", "losses", "gradients", "softmax", "sgd", "newton", "trajectory", "gradcheck"]
+TEACHING = [f"linclass.{name}" for name in TEACHING]
+# In a docstring, * and _ and < mean themselves. Only these parts of Markdown apply.
+_DOCSTRING = MarkdownIt("zero").enable(["backticks", "code", "list", "table"])
+
+
+@cache
+def modules() -> dict[str, ModuleType]:
+    """The public ones by name, with the teaching modules first. `linclass` stands for `models`."""
+    found = [f"linclass.{module.name}" for module in pkgutil.iter_modules(linclass.__path__)]
+    public = [name for name in found if "._" not in name and name != "linclass.models"]
+    return {name: importlib.import_module(name) for name in ["linclass", *TEACHING, *public]}
+
+
+def api_page(module: str) -> str:
+    return f"api_{module.removeprefix('linclass.')}"
+
+
+def source_page(module: str) -> str:
+    return f"source_{module.removeprefix('linclass.')}"
+
+
+def write_pages(sources: Path) -> dict[str, str]:
+    """Returns the name of each page of source, by the path of its file in the repository."""
+    shown: set[ModuleType] = set()
+    for name, module in modules().items():
+        members = [member for member in vars(module) if member in module.__all__]  # as defined
+        entries = [_entry(module, member) for member in members]
+        entries.sort(key=lambda entry: "autoexception" in entry)
+        text = "\n\n".join([_title(name), f".. automodule:: {name}", *entries])
+        (sources / f"{api_page(name)}.rst").write_text(text, encoding="utf-8")
+        shown |= _files(module)
+    addresses = {}
+    for module in shown:
+        path, page = Path(inspect.getfile(module)), source_page(module.__name__)
+        file = path.relative_to(linclass.__path__[0]).as_posix()
+        lines = HtmlFormatter(linespans="line", linenos="inline")
+        listing = highlight(path.read_bytes(), PythonLexer(stripnl=False), lines)
+        text = "\n\n".join([":orphan:\n:nosearch:", _title(file), _raw(listing)])
+        (sources / f"{page}.rst").write_text(text, encoding="utf-8")
+        addresses[f"linclass/{file}"] = page
+    return addresses
+
+
+def linkcode_resolve(domain: str, info: dict[str, str]) -> str | None:
+    """Sphinx asks this for the address of a name's source."""
+    module = modules()[info["module"]]
+    thing: Any = module
+    for name in info["fullname"].split("."):
+        thing = getattr(thing, name, None)
+    thing = inspect.unwrap(getattr(thing, "fget", thing))  # the function behind a property
+    if inspect.isfunction(thing) or inspect.isclass(thing):
+        return f"{source_page(thing.__module__)}.html#line-{inspect.getsourcelines(thing)[1]}"
+    for shown in _files(module):  # a constant does not know where it was assigned
+        text = inspect.getsource(shown)
+        if found := re.search(rf"^{info['fullname']}\b.* = ", text, re.MULTILINE):
+            line = text.count("\n", 0, found.start()) + 1
+            return f"{source_page(shown.__name__)}.html#line-{line}"
+    return None
+
+
+def _files(module: ModuleType) -> set[ModuleType]:
+    """The module, and those that define its names and the methods which its classes inherit."""
+    things = [getattr(module, name) for name in module.__all__]
+    things += [base for thing in things if inspect.isclass(thing) for base in thing.__mro__]
+    found = {module, *map(inspect.getmodule, things)}
+    return {other for other in found if other and other.__name__.startswith("linclass")}
+
+
+def _entry(module: ModuleType, name: str) -> str:
+    thing = getattr(module, name)
+    if inspect.isfunction(thing):
+        return f".. autofunction:: {name}"
+    if not inspect.isclass(thing):
+        return f".. autodata:: {name}\n   :no-value:"
+    if issubclass(thing, Exception):
+        return f".. autoexception:: {name}"
+    return (
+        f".. autoclass:: {name}\n   :members:\n   :undoc-members:\n   :inherited-members: Mapping"
+    )
+
+
+def _title(text: str) -> str:
+    escaped = text.replace("_", r"\_")
+    return f"{escaped}\n{'=' * len(escaped)}"
+
+
+def _raw(html: str) -> str:
+    return f".. raw:: html\n   :class: ours\n\n{textwrap.indent(html, '   ')}"
+
+
+def _render_docstring(
+    app: Sphinx, kind: str, name: str, thing: Any, options: Any, lines: list[str]
+) -> None:
+    """Sphinx expects reStructuredText. It gets the doctests as they are, and the rest as HTML."""
+    blocks = []
+    for text in re.split(r"(^>>> .*(?:\n.+)*)", "\n".join(lines), flags=re.MULTILINE):
+        if text.startswith(">>> "):
+            blocks.append(text)
+        elif text.strip():
+            blocks.append(_raw(_DOCSTRING.render(text)))
+    lines[:] = [*"\n\n".join(blocks).splitlines(), ""]
+
+
+def setup(app: Sphinx) -> None:
+    app.connect("autodoc-process-docstring", _render_docstring)
