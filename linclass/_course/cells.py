@@ -5,12 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+import symtable
+import warnings
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
 Json: TypeAlias = dict[str, Any]
+_OPENING = 50  # characters: with a remark before them, they fit one line of a terminal
 
 
 class Unreadable(ValueError):
@@ -28,9 +31,18 @@ class Cell:
     shown: str
 
     @classmethod
+    def parse(cls, stored: Json) -> Cell:
+        texts = [
+            "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
+            for output in stored.get("outputs", [])
+        ]
+        tags = frozenset(stored["metadata"].get("tags", []))
+        return cls(stored, stored["cell_type"], "".join(stored["source"]), tags, "\n".join(texts))
+
+    @classmethod
     def of_code(cls, source: str, **metadata: Any) -> Cell:
         stored = {"cell_type": "code", "source": source, "metadata": metadata}
-        return _cell(stored | {"outputs": [], "execution_count": None})
+        return cls.parse(stored | {"outputs": [], "execution_count": None})
 
     @property
     def id(self) -> str:
@@ -56,30 +68,40 @@ class Cell:
     @property
     def checks(self) -> list[tuple[str, str]]:
         """For each call of `check`, the name of the exercise and the first word of the answer."""
-        call = r"""^[^#\n]*\bcheck\(\s*["'](\w+)["']\W*(\w+)"""
-        return re.findall(call, self.code, re.MULTILINE)
+        without_comments = re.sub(r"#.*", "", self.code)
+        return re.findall(r"""\bcheck\(\s*["'](\w+)["']\W*(\w+)""", without_comments)
 
     @property
     def opening(self) -> str:
         """Its first words, by which a reader can find it."""
         words = " ".join(self.source.split())
-        return f'"{words[:50]}{"..." * (len(words) > 50)}"'
+        return f'"{words}"' if len(words) <= _OPENING else f'"{words[:_OPENING]}..."'
 
-    def defines(self, name: str) -> bool:
-        return bool(re.search(rf"^(def {name}\b|{name}\s*=(?!=))", self.code, re.MULTILINE))
+    @cached_property
+    def defines(self) -> set[str]:
+        """The names that running it sets: by `=`, `def`, `import`, `for` or any other statement."""
+        python = re.sub(r"^( *)(%time |[%!].*)", r"\1", self.code, flags=re.MULTILINE)  # IPython's
+        try:
+            with warnings.catch_warnings(action="ignore"):  # as of a bad escape in a string
+                cell = symtable.symtable(python, "cell", "exec")
+        except (SyntaxError, ValueError):  # an unfinished answer is still an answer
+            return set(re.findall(r"^def (\w+)", python, re.MULTILINE)).union(
+                re.findall(r"^(\w+) *[:=]", python, re.MULTILINE)
+            )
+        return {s.get_name() for s in cell.get_symbols() if s.is_local() or s.is_declared_global()}
 
 
 def digest(text: str) -> str:
     """Line endings and trailing spaces, which editors change unasked, do not count."""
     lines = "\n".join(line.rstrip() for line in text.strip().splitlines())
-    return hashlib.sha256(lines.encode(errors="replace")).hexdigest()[:12]
+    return hashlib.sha256(lines.encode(errors="replace")).hexdigest()[:12]  # as stamps store it
 
 
 def read(path: Path) -> tuple[Json, list[Cell]]:
     try:
         notebook = json.loads(path.read_bytes())
         notebook["metadata"] = dict(notebook["metadata"])
-        return notebook, [_cell(stored) for stored in notebook["cells"]]
+        return notebook, [Cell.parse(stored) for stored in notebook["cells"]]
     except OSError as error:
         raise Unreadable(f"it cannot be read: {error.strerror}") from None
     except (ValueError, KeyError, TypeError, AttributeError):
@@ -88,12 +110,3 @@ def read(path: Path) -> tuple[Json, list[Cell]]:
 
 def encode(notebook: Json) -> bytes:
     return (json.dumps(notebook, indent=1, sort_keys=True) + "\n").encode()
-
-
-def _cell(stored: Json) -> Cell:
-    texts = [
-        "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
-        for output in stored.get("outputs", [])
-    ]
-    tags = frozenset(stored["metadata"].get("tags", []))
-    return Cell(stored, stored["cell_type"], "".join(stored["source"]), tags, "\n".join(texts))

@@ -38,16 +38,19 @@ def copy_missing(course: Path, *, quiet: bool = False) -> None:
 
 def update_notice(course: Path) -> str:
     """A line to print if the folder is out of date, and otherwise nothing."""
-    count = syllabus.is_older(course) + sum(
-        old.is_older()
+    older = [
+        path.name
         for path, old in readable_copies(course).items()
-        if old.stamp and old.stamp.notebook == path.name
+        if old.stamp and old.stamp.notebook == path.name and old.is_older()
+    ]
+    if syllabus.is_older(course):
+        older.append(syllabus.NAME)
+    if not older:
+        return ""
+    return (
+        f"A newer version exists of {len(older)} of the course's files. To get it, with your "
+        f'answers carried over and the old files backed up, run: linclass --update "{course}"\n'
     )
-    notice = (
-        f"A newer version exists of {count} of the course's files. To get it, with your answers "
-        f'carried over and the old files backed up, run: linclass --update "{course}"\n'
-    )
-    return notice if count else ""
 
 
 def _is_unfinished(path: Path, content: bytes) -> bool:

@@ -6,11 +6,12 @@ import re
 import sys
 from pathlib import Path
 
-from linclass._course.cells import Unreadable
+from linclass._course.cells import Cell, Unreadable
 from linclass._course.stamps import Copy, is_students, read_copy, readable_copies, shipped, stamp_of
 
 _STATES = ("solved", "tried", "untouched")
 _VERDICT = re.compile(r"^(correct|wrong|not attempted|error):", re.MULTILINE)
+_CORRECT = re.compile(r'\bcorrect: .*?solution\("(\w+)"\)')
 
 
 def show_progress(course: Path) -> int:
@@ -45,10 +46,10 @@ def left_off(course: Path) -> tuple[str, str | None]:
         cells = [cell for cell, _ in copies[path].cells]
         changed = [i for i, pair in enumerate(copies[path].cells) if is_students(*pair)]
         code = [i for i, cell in enumerate(cells) if cell.code]
-        has_own_counts = "linclass" in copies[path].json["metadata"]
+        has_own_counts = "linclass" in copies[path].json["metadata"]  # 0.1.0 shipped with ours
         ran = [i for i in code if has_own_counts and cells[i].json.get("execution_count")]
-        if ran == code:  # "Run All Cells" says nothing of how far they have read
-            ran = [0] if ran else []
+        if ran and ran == code:  # "Run All Cells" says nothing of how far they have read
+            ran = [0]
         if changed or ran:
             return path.name, cells[max(changed + ran)].id or None
     return next(iter(shipped())), None
@@ -57,17 +58,28 @@ def left_off(course: Path) -> tuple[str, str | None]:
 def _states(copy: Copy) -> dict[str, str]:
     solved, tried = set(), set()
     for cell, origin in copy.cells:
-        verdicts = _VERDICT.findall(cell.shown)
-        for (name, _), verdict in zip(cell.checks[::-1], verdicts[::-1], strict=False):
+        for name, verdict in _verdicts(cell).items():
             if verdict == "correct":
                 solved.add(name)
             elif verdict != "not attempted":
                 tried.add(name)
         if is_students(cell, origin):
-            tried.update(
-                filter(cell.defines, copy.exercises()), [origin.exercise] if origin else []
-            )
+            tried.update(cell.defines.intersection(copy.exercises()))
+            if origin:
+                tried.add(origin.exercise)
     return {
         name: "solved" if name in solved else "tried" if name in tried else "untouched"
         for name in [*copy.exercises(), *copy.own_exercises().values()]
     }
+
+
+def _verdicts(cell: Cell) -> dict[str, str]:
+    """What the cell's saved output says of each exercise.
+
+    Jupyter shows only a cell's last value, so two checks may leave one verdict. Then nothing is
+    assumed, except that a verdict of "correct" goes on to name its exercise.
+    """
+    checked, said = [name for name, _ in cell.checks], _VERDICT.findall(cell.shown)
+    if praised := _CORRECT.findall(cell.shown):
+        return dict.fromkeys(praised, "correct")
+    return dict(zip(checked, said, strict=True)) if len(checked) == len(said) else {}

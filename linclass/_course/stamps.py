@@ -1,7 +1,8 @@
 """Tell the course's cells from the student's. docs/course.md describes the stored format.
 
 Every copy is stamped with the list of cells that it began with, so it needs no older release to be
-understood. Version 0.1.0 wrote no stamps: those that it would have written are in unstamped.json.
+understood. But version 0.1.0 wrote no stamps, and an editor may drop one. For such a copy,
+unstamped.json has the stamps of the earlier releases.
 """
 
 from __future__ import annotations
@@ -18,10 +19,17 @@ from linclass._course.cells import Cell, Json, Unreadable, read
 from linclass._support.files import folder
 
 UNSTAMPED = json.loads(Path(__file__).with_name("unstamped.json").read_bytes())
+# A renamed notebook with no stamp is the course's only if more than this share of its cells are.
+# A student's own notebook often borrows a cell or two, such as the imports.
+_ENOUGH_SHARED = 0.25
 
 
 class Origin(NamedTuple):
-    """A cell as it was shipped. Its role is "lesson", "live", "stub" or "check"."""
+    """A cell as it was shipped.
+
+    Its role is "lesson", or "stub" (the cell with `...` to fill in) or "check" for an exercise.
+    In 0.1.0 it may also be "live": prose that makes sense only in Jupyter.
+    """
 
     id: str
     digest: str
@@ -74,25 +82,28 @@ class Copy:
         stubs: dict[int, str] = {}
         for place, check in added.items():
             for name, answer in check.checks:
-                defining = [i for i, cell in added.items() if i <= place and cell.defines(answer)]
+                defining = [i for i, cell in added.items() if i <= place and answer in cell.defines]
                 if defining and name not in [*self.exercises(), *stubs.values()]:
                     stubs[defining[-1]] = name
         return stubs
 
     def is_older(self) -> bool:
-        """Than the notebook of the same name that is installed."""
+        """Is the installed notebook of the same name a newer one?"""
         if not self.stamp or self.stamp.notebook not in shipped():
             return False
         ours = [origin.digest for origin in stamp_of(self.stamp.notebook).origins]
         changed = [origin.digest for origin in self.stamp.origins] != ours
-        age = compare_version(self.stamp.version)
-        return age < 0 or (age == 0 and changed)
+        theirs, installed = version_numbers(self.stamp.version), version_numbers(__version__)
+        return theirs < installed or (theirs == installed and changed)
 
 
-def compare_version(version: str) -> int:
-    """Negative if `version` came before the installed one, and positive if after."""
-    theirs, ours = ([int(n) for n in re.findall(r"\d+", v)[:3]] for v in (version, __version__))
-    return (theirs > ours) - (theirs < ours)
+def version_numbers(version: str) -> list[int]:
+    """[0, 10, 2] for "0.10.2", which compares as later than [0, 9, 0]."""
+    return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+
+def is_from_a_later_release(version: str) -> bool:
+    return version_numbers(version) > version_numbers(__version__)
 
 
 def is_students(cell: Cell, origin: Origin | None) -> bool:
@@ -153,9 +164,9 @@ def _recognise(name: str, cells: list[Cell]) -> Stamp | None:
     def fit(stamp: Stamp) -> float:
         known = {origin.digest for origin in stamp.origins}
         share = len(known & present) / len(known | present)
-        return share if stamp.notebook == name or share > 0.25 else 0
+        return share if stamp.notebook == name or share > _ENOUGH_SHARED else 0
 
-    best = max([*map(Stamp.parse, UNSTAMPED["notebooks"]), *map(stamp_of, shipped())], key=fit)
+    best = max([*map(stamp_of, shipped()), *map(Stamp.parse, UNSTAMPED["notebooks"])], key=fit)
     return best if fit(best) else None
 
 
@@ -168,8 +179,9 @@ def _trace(cells: list[Cell], origins: list[Origin]) -> list[Origin | None]:
     unclaimed = list(origins)
     for evidence in (_is_intact, _has_content, _has_id, _does_its_job):
         for i, cell in enumerate(cells):
-            origin = None if found[i] else next((o for o in unclaimed if evidence(cell, o)), None)
-            if origin:
+            if found[i]:
+                continue
+            if origin := next((o for o in unclaimed if evidence(cell, o)), None):
                 found[i] = origin
                 unclaimed.remove(origin)
     return found
@@ -189,5 +201,5 @@ def _has_id(cell: Cell, origin: Origin) -> bool:
 
 def _does_its_job(cell: Cell, origin: Origin) -> bool:
     if origin.role == "stub":
-        return cell.defines(origin.exercise)
+        return origin.exercise in cell.defines
     return origin.role == "check" and origin.exercise in dict(cell.checks)

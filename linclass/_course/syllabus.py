@@ -7,7 +7,7 @@ from pathlib import Path
 
 from linclass import __version__
 from linclass._course.cells import digest
-from linclass._course.stamps import UNSTAMPED, compare_version
+from linclass._course.stamps import UNSTAMPED, is_from_a_later_release
 from linclass._support.files import folder
 
 NAME = "README.md"
@@ -28,7 +28,8 @@ def is_older(course: Path) -> bool:
     if not (stamp := _stamp(course)):
         return False
     ours = digest(_STAMP.sub("", fresh()))
-    return compare_version(stamp[0]) <= 0 and ours not in (stamp[1], digest(text_for(course)))
+    is_current = ours in (stamp[1], digest(text_for(course)))
+    return not is_current and not is_from_a_later_release(stamp[0])
 
 
 def is_edited(course: Path) -> bool:

@@ -13,7 +13,7 @@ from linclass._course import syllabus
 from linclass._course.cells import Unreadable, encode
 from linclass._course.copying import copy_missing, fresh
 from linclass._course.merging import merge
-from linclass._course.stamps import compare_version, read_copy, readable_copies, shipped
+from linclass._course.stamps import is_from_a_later_release, read_copy, readable_copies, shipped
 from linclass._support.files import write_atomically
 
 
@@ -47,11 +47,13 @@ def _update_notebook(path: Path) -> None:
         return
     if not old.stamp or old.stamp.notebook != path.name:
         print(f"kept   {path} (it is another notebook; rename it to get the course's)")
-    elif compare_version(old.stamp.version) > 0:
+    elif is_from_a_later_release(old.stamp.version):
         print(f"kept   {path} (it is from a later linclass, {old.stamp.version})")
     elif old.is_older():
         merged = merge(old, path.name)
-        counts = [f"{n} {kind}{'s' * (n > 1)}" for kind, n in Counter(merged.carried).items()]
+        counts = [
+            f"1 {kind}" if n == 1 else f"{n} {kind}s" for kind, n in Counter(merged.carried).items()
+        ]
         carried = [f"carried {', '.join(counts)}"] if counts else []
         _replace(path, encode(merged.notebook), carried + merged.remarks)
 

@@ -1,4 +1,4 @@
-"""Where the data and the notebooks are, and how a file is written."""
+"""Where the data, the manual and the notebooks are, and how a file is written."""
 
 from __future__ import annotations
 
@@ -6,12 +6,13 @@ import os
 import shutil
 from pathlib import Path
 
+PACKAGE = Path(__file__).parents[1]
+
 
 def folder(name: str) -> Path:
     """`datasets`, `docs` or `notebooks`: inside an installed package, but beside it in a clone."""
-    package = Path(__file__).parents[1]
-    packaged = package / f"_{name}"
-    return packaged if packaged.is_dir() else package.parent / name
+    packaged = PACKAGE / f"_{name}"
+    return packaged if packaged.is_dir() else PACKAGE.parent / name
 
 
 def write_atomically(path: Path, content: bytes) -> None:

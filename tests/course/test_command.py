@@ -10,6 +10,7 @@ import pytest
 from linclass import __version__
 from linclass.__main__ import main
 from linclass._course.progress import left_off
+from linclass.exercises import check
 from tests.course.folders import (
     FIRST,
     FOURTH,
@@ -180,6 +181,33 @@ def test_progress(is_released, course, tmp_path, capsys):
     assert re.search("untouched .*inverse_logit", said)
     assert ("newer version" in said) == is_released
     assert files(course) == before
+
+
+RIGHT, WRONG = 'check("one_hot_rank", 5)', 'check("crossing_age", abs)'
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        (f"{WRONG}\n{RIGHT}", "{right}"),
+        (f"print({RIGHT})\n{WRONG};", "{right}"),
+        (f"print({RIGHT})\nfeedback = {WRONG}", "{right}"),
+        (f"print({RIGHT}); print({WRONG})", "{right}\n{wrong}"),
+        (f"print({WRONG}, {RIGHT})", "{wrong} {right}"),
+        (f"{RIGHT}, {WRONG}", "({right},\n {wrong})"),
+        (f"def later():\n    return {RIGHT}\nprint({WRONG})\nlater()", "{wrong}\n{right}"),
+    ],
+)
+def test_two_checks_in_one_cell(source, shown, course, capsys):
+    with editing(course / FIRST) as cells:
+        cells.append(
+            code(
+                source,
+                shown.format(right=check("one_hot_rank", 5), wrong=check("crossing_age", abs)),
+            )
+        )
+    states, _ = progress(course, capsys)
+    assert [name for name in states if states[name] == "solved"] == ["one_hot_rank"]
 
 
 def test_where_the_student_left_off(course):

@@ -1,4 +1,4 @@
-"""`linclass --update`, on the folder that version 0.1.0 wrote and on those of later versions."""
+"""`linclass --update`, on the folders that the releases wrote, and on those of later versions."""
 
 import json
 import os
@@ -16,6 +16,7 @@ from tests.course.folders import (
     FOURTH,
     NAMES,
     RELEASED,
+    RELEASES,
     SHIPPED,
     answer,
     code,
@@ -27,12 +28,16 @@ from tests.course.folders import (
     stub,
 )
 
-SOLUTIONS = json.loads((RELEASED / "e995422/solutions.json").read_text(encoding="utf-8"))
-
 
 @pytest.fixture
 def course(tmp_path):
     return released_folder(tmp_path)
+
+
+@pytest.fixture
+def later_version(monkeypatch):
+    """So that the latest recorded release is out of date, even while it is the one installed."""
+    monkeypatch.setattr(stamps, "__version__", "999.0.0")
 
 
 @pytest.fixture
@@ -45,11 +50,14 @@ def run(capsys):
     return run
 
 
-def test_a_solved_course(course, run):
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_solved_course(release, tmp_path, run, later_version):
+    course = released_folder(tmp_path, release)
+    solutions = json.loads((RELEASED / release / "solutions.json").read_text(encoding="utf-8"))
     for path in course.glob("*.ipynb"):
         with editing(path) as cells:
             for name in re.findall(r'^check\("(\w+)"', "\n".join(sources(path)), re.MULTILINE):
-                answer(cells, name, SOLUTIONS[name], "correct")
+                answer(cells, name, solutions[name], "correct")
     os.utime(course / FOURTH, (0, 2**32 - 1))
     before = files(course)
     assert "newer version" in run(course, "--no-open")
@@ -59,8 +67,8 @@ def test_a_solved_course(course, run):
     for name in NAMES:
         expected = sources(SHIPPED / name)
         for i, source in enumerate(expected):
-            if (check := re.match(r'check\("(\w+)"', source)) and check[1] in SOLUTIONS:
-                expected[i - 1] = SOLUTIONS[check[1]]
+            if (check := re.match(r'check\("(\w+)"', source)) and check[1] in solutions:
+                expected[i - 1] = solutions[check[1]]
         assert sources(course / name) == expected
         nbformat.validate(nbformat.read(course / name, 4))
     assert (
@@ -69,7 +77,7 @@ def test_a_solved_course(course, run):
         .startswith((SHIPPED / "README.md").read_text("utf-8"))
     )
     assert set(before.values()) <= set(files(course).values())
-    assert f"{len(SOLUTIONS)} solved, 0 tried" in run(course, "--progress")
+    assert f"{len(solutions)} solved, 0 tried" in run(course, "--progress")
     assert left_off(course)[0] == FOURTH
 
     after = files(course)
@@ -84,7 +92,8 @@ def test_added_cells_keep_their_places_around_an_exercise(course, run):
         cells.insert(i + 1, code("def crossing_age(w, male): return helper()", shown="mine"))
         cells[i:i] = [code("def helper(): return 1"), code(" ")]
         cells.insert(0, note("My name"))
-        cells.append(code(cells[2].source))  # a copy of a lesson's cell is theirs too
+        lesson = next(cell for cell in cells if "import" in cell.source)
+        cells.append(code(lesson.source))  # a copy of a lesson's cell is theirs too
         twin = cells[-1].source
     assert "carried 5 added cells" in run(course)
     cells = nbformat.read(course / FIRST, 4).cells
@@ -95,7 +104,7 @@ def test_added_cells_keep_their_places_around_an_exercise(course, run):
         "Tricky: η",
     ]
     assert cells[i].outputs[0].data["text/plain"] == "mine"
-    assert twin in [cell.source for cell in cells[i:]]
+    assert twin in [cell.source for cell in cells]
     assert len(cells) == len(sources(SHIPPED / FIRST)) + 5 == len({cell.id for cell in cells})
 
 

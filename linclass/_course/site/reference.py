@@ -18,7 +18,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 from sphinx.application import Sphinx
 
-import linclass
+from linclass._support.files import PACKAGE
 
 TEACHING = ["glm", "losses", "gradients", "softmax", "sgd", "newton", "trajectory", "gradcheck"]
 TEACHING = [f"linclass.{name}" for name in TEACHING]
@@ -29,7 +29,7 @@ _DOCSTRING = MarkdownIt("zero").enable(["backticks", "code", "list", "table"])
 @cache
 def modules() -> dict[str, ModuleType]:
     """The public ones by name, with the teaching modules first. `linclass` stands for `models`."""
-    found = [f"linclass.{module.name}" for module in pkgutil.iter_modules(linclass.__path__)]
+    found = [f"linclass.{module.name}" for module in pkgutil.iter_modules([PACKAGE])]
     public = [name for name in found if "._" not in name and name != "linclass.models"]
     return {name: importlib.import_module(name) for name in ["linclass", *TEACHING, *public]}
 
@@ -55,7 +55,7 @@ def write_pages(sources: Path) -> dict[str, str]:
     addresses = {}
     for module in shown:
         path, page = Path(inspect.getfile(module)), source_page(module.__name__)
-        file = path.relative_to(linclass.__path__[0]).as_posix()
+        file = path.relative_to(PACKAGE).as_posix()
         lines = HtmlFormatter(linespans="line", linenos="inline")
         listing = highlight(path.read_bytes(), PythonLexer(stripnl=False), lines)
         text = "\n\n".join([":orphan:\n:nosearch:", _title(file), _raw(listing)])
@@ -86,6 +86,9 @@ def _files(module: ModuleType) -> set[ModuleType]:
     things = [getattr(module, name) for name in module.__all__]
     things += [base for thing in things if inspect.isclass(thing) for base in thing.__mro__]
     found = {module, *map(inspect.getmodule, things)}
+    constants = {name for name in module.__all__ if name.isupper()}
+    parts = filter(inspect.ismodule, vars(module).values())
+    found.update(part for part in parts if constants & vars(part).keys())
     return {other for other in found if other and other.__name__.startswith("linclass")}
 
 
