@@ -1,11 +1,11 @@
-"""Installed outside the checkout, the package finds its data and its notebooks."""
+"""Installed outside the checkout, the package finds its data, its notebooks and its manual."""
 
 import subprocess
 from pathlib import Path
 
 import pytest
 
-from tests.course.folders import NAMES, released_folder
+from tests.course.folders import NAMES, SHIPPED, code, editing, released_folder
 from tests.course.test_site import assert_links_lead_somewhere
 
 pytestmark = pytest.mark.install
@@ -13,7 +13,10 @@ ROOT = Path(__file__).parents[1]
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_installed(source, tmp_path):
+def test_installed(source, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.setenv("MPLBACKEND", "Agg")  # with which a kernel would show no figures
+
     def run(*command):
         return subprocess.run(
             command, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True
@@ -27,14 +30,22 @@ def test_installed(source, tmp_path):
     run("uv", "venv", "env")
     run("uv", "pip", "install", "--python", "env", f"linclass[course] @ {url}")
 
-    code = "import linclass; print(linclass.__file__, linclass.datasets.spam())"
-    assert str(tmp_path) in run("env/bin/python", "-c", code)
+    program = "import linclass; print(linclass.__file__, linclass.datasets.spam())"
+    assert str(tmp_path) in run("env/bin/python", "-c", program)
     released_folder(tmp_path).rename(tmp_path / "my course")
     assert "updated" in run("env/bin/linclass", "my course", "--update")
-    assert list(tmp_path.glob("env/**/linclass/_course/jupyter/kernels/python3/kernel.json"))
+    [package] = tmp_path.glob("env/lib/*/site-packages/linclass")
+    for file in ["jupyter/kernels/python3/kernel.json", "site/static/fonts/stix-two-math.woff2"]:
+        assert (package / "_course" / file).exists()
+    assert (package / "_docs/course.md").exists()
     if source == "wheel":  # the slow part, which need not be done twice
-        assert f"[{len(NAMES)}/{len(NAMES)}]" in run("env/bin/linclass", "my course", "--html")
-        pages = sorted((tmp_path / "my course/html").glob("[0-9]*.html"))
-        assert [page.stem for page in pages] == [Path(name).stem for name in NAMES]
-        assert "a man of 60: 1.024" in pages[0].read_text(encoding="utf-8")
-        assert_links_lead_somewhere(pages[0].parent)
+        course = tmp_path / "my course"
+        for name in NAMES:  # so that each is run, with only what the extra installs
+            with editing(course / name) as cells:
+                cells.insert(1, code("print('It ran:', 6 * 7)"))
+        assert run("env/bin/linclass", course, "--html").count("being run") == len(NAMES)
+        for name in NAMES:
+            page = (course / "html" / name).with_suffix(".html").read_text(encoding="utf-8")
+            assert "It ran: 42" in page
+            assert page.count('<img alt="') == (SHIPPED / name).read_bytes().count(b'"image/png"')
+        assert_links_lead_somewhere(course / "html")

@@ -5,6 +5,8 @@ import dataclasses
 import importlib
 import inspect
 import re
+import sys
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -114,6 +116,21 @@ def test_the_reference_names_everything():
     words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text(encoding="utf-8")))
     lines = [line for line in public_api() if line.startswith("linclass")]
     assert {line.split("(")[0].split(".")[-1] for line in lines} <= words
+
+
+def test_every_package_that_the_code_imports_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lists = [project["dependencies"], *project["optional-dependencies"].values()]
+    declared = {re.match(r"[\w-]+", line)[0].replace("-", "_") for lines in lists for line in lines}
+    packages = {"sklearn": "scikit_learn", "markdown_it": "markdown_it_py"}
+    for path in (ROOT / "linclass").rglob("*.py"):
+        text = path.read_text(encoding="utf-8")
+        for line in re.findall(
+            r"^ *(?:from [\w.]+ import |import [\w.]+(?:$| as ))", text, re.MULTILINE
+        ):
+            module = re.split("[ .]", line.strip())[1]
+            if module not in {"linclass", *sys.stdlib_module_names}:
+                assert packages.get(module, module) in declared, path
 
 
 def test_imports_run_one_way():
