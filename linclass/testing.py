@@ -5,18 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import permutations
 from types import TracebackType
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from linclass._support.calls import Call, Wrt
 from linclass._support.guards import Array, Function, Labels
+from linclass._support.pair import Pair, Unwritten, without_traceback
 from linclass.glm import add_intercept
 from linclass.gradcheck import Check, check_gradient
-from linclass.gradcheck._call import Call, Wrt
-from linclass.gradcheck._causes import side_effects
-from linclass.gradcheck._mistakes import Unwritten, without_traceback
-from linclass.gradcheck._pair import Pair
 
 try:
     from hypothesis import HealthCheck, Phase, assume, given, settings
@@ -83,7 +82,8 @@ def assert_gradient(
     drawn afresh. One version of Hypothesis draws the same 50 each time.
 
     A failure raises AssertionError with the diagnosis and the smallest failing problem found. So
-    does a run in which fewer than one problem in ten was conclusive.
+    does a run in which fewer than one problem in ten was conclusive. If the gradient is right, but
+    a function changes its arguments in place, a caution is printed.
 
     >>> def cost(X, y, theta):
     ...     return np.sum((X @ theta - y) ** 2) / 2
@@ -107,7 +107,7 @@ def assert_gradient(
         if problems is None:
             calls = _redrawn(loss, gradient, Call(loss, like or (), kwargs, wrt))
         else:
-            calls = problems.map(lambda p: Call(loss, _in_order(p, loss, wrt), kwargs, wrt))
+            calls = problems.map(lambda problem: _call_on(problem, loss, gradient, wrt, kwargs))
         failure = _search(loss, gradient, calls, show_data=like is None)
     except Unwritten as stub:
         failure = str(stub)
@@ -168,31 +168,56 @@ def _search(
             f"tested. One of them says: {unsure[0].message}"
         )
     with np.errstate(all="ignore"):
-        if caution := side_effects(Pair(loss, gradient, tried[0])):
+        if caution := Pair(loss, gradient, tried[0]).caution:
             print(caution)
     return ""
 
 
 def _from_the_readers_code(trace: TracebackType | None) -> TracebackType | None:
-    checker = ("linclass.testing", "linclass.gradcheck")
+    checker = ("linclass.testing", "linclass.gradcheck", "linclass._support")
     while trace and trace.tb_frame.f_globals.get("__name__", "").startswith(checker):
         trace = trace.tb_next
     return trace
 
 
-def _in_order(problem: Any, loss: Function, wrt: Wrt) -> Sequence[Any]:
-    """A built-in problem, with its weights moved to where the loss takes them."""
+def _call_on(
+    problem: Any, loss: Function, gradient: Function | None, wrt: Wrt, kwargs: dict[str, Any]
+) -> Call:
+    """The call for one problem. A ready-made one has its weights moved to where `wrt` says."""
     if not isinstance(problem, _Problem):
-        return tuple(problem)
-    w, X, y = problem
-    match Call(loss, problem, {}, wrt).keys:
-        case [int(place)]:
-            return [[w, X, y], [X, w, y], [X, y, w]][place]
-    raise ValueError("These problems have one array of weights. For several, use like=(...).")
+        return Call(loss, tuple(problem), kwargs, wrt)
+    place, *others = Call(loss, problem, {}, wrt).keys
+    if others:
+        raise ValueError("These problems have one array of weights. For several, use like=(...).")
+
+    def call(order: Sequence[str]) -> Call:
+        return Call(loss, [getattr(problem, name) for name in order], kwargs, order.index("w"))
+
+    def fits(order: Sequence[str]) -> bool:
+        with suppress(Exception), np.errstate(all="ignore"):
+            pair = Pair(loss, gradient, call(order))
+            return pair.shapes_fit and pair.value.ndim == 0
+        return False
+
+    given = ["X", "y"]
+    given.insert(int(place), "w")
+    if not fits(given) and (order := next(filter(fits, permutations("wXy")), None)):
+        advice = f"wrt={order.index('w')}"
+        if order.index("y") < order.index("X"):
+            advice = f"problems.map(lambda p: (p.{', p.'.join(order)})) and {advice}"
+        message = (
+            f"The ready-made problems are (w, X, y), and were passed as ({', '.join(given)}). "
+            f"Your functions take ({', '.join(order)}), so use {advice}."
+        )
+        raise without_traceback(ValueError(message))
+    return call(given)
 
 
 def _redrawn(loss: Function, gradient: Function | None, call: Call) -> st.SearchStrategy[Call]:
-    """The call with other weights, halved until the loss is tame, whatever the features' units."""
+    """The call with other weights, halved until the loss is under twice its size at zero.
+
+    That keeps the scores moderate, whatever the units of the features.
+    """
     with np.errstate(all="ignore"):
         pair = Pair(loss, gradient, call)
 

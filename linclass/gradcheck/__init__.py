@@ -1,10 +1,12 @@
-"""Check derivatives by machine. Nothing here knows a model.
+"""Check a gradient against finite differences of its loss.
+
+Start with `textbook_check`, which is the whole idea in a dozen lines. `check_gradient` does the
+same job with no step or threshold to choose. It first measures, which gives the verdict
+(`_measure.py`, and `_epsilon.py` for a loss such as log(p + 1e-8)). Then it explains a failure
+(`_explain.py`), which is where it knows of intercepts, penalties and means over n rows.
 
 A function is `f(w, *args)`, and its derivative has shape `output.shape + w.shape`. So the same
-calls check a gradient against its loss, and a Hessian against its gradient.
-
-`_pair` turns the two functions into functions of one flat vector, `_ladder` measures a slope and
-its error, `_compare` weighs the claim against it, and `_causes` puts the outcome into words.
+call checks a gradient against its loss, and a Hessian against its gradient.
 """
 
 from __future__ import annotations
@@ -14,16 +16,41 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linclass._support.guards import Array, Function, finite, floats, positive
-from linclass.gradcheck import _causes
-from linclass.gradcheck._call import Call, Wrt
-from linclass.gradcheck._check import Check
-from linclass.gradcheck._epsilon import only_an_epsilon
-from linclass.gradcheck._ladder import FULL, climb
-from linclass.gradcheck._pair import Pair, nan_outside_domain
+from linclass._support.calls import Call, Wrt
+from linclass._support.guards import Array, Function, finite, floats, positive, returned
+from linclass._support.pair import Pair, nan_outside_domain
+from linclass.gradcheck import _explain
+from linclass.gradcheck._epsilon import look_for_epsilon
+from linclass.gradcheck._measure import FULL, Verdict, climb, measure
+from linclass.gradcheck._result import Check
 from linclass.gradcheck._steps import check_steps
 
-__all__ = ["Check", "check_gradient", "check_steps", "finite_difference"]
+__all__ = ["Check", "check_gradient", "check_steps", "finite_difference", "textbook_check"]
+
+
+def textbook_check(
+    loss: Function, gradient: Function, w: ArrayLike, *args: Any, h: float = 1e-5
+) -> bool:
+    """Nudge each weight by ±h. Does the loss change as the gradient says, to six digits?
+
+    This is the checker of notebook 3, and it is here to be read. One step and one threshold do not
+    suit every loss: it raises false alarms at a minimum, and on features of very unlike sizes.
+
+    >>> textbook_check(lambda w: w @ w, lambda w: 2 * w, [1, 2])
+    True
+    >>> textbook_check(lambda w: w @ w, lambda w: w, [1, 2])
+    False
+    """
+    w = finite(w, "w")
+    claimed = returned(gradient(w.copy(), *args), w.shape, "gradient")
+    measured = np.zeros(w.shape)
+    for j in np.ndindex(w.shape):
+        nudge = np.zeros(w.shape)
+        nudge[j] = h
+        measured[j] = (loss(w + nudge, *args) - loss(w - nudge, *args)) / (2 * h)
+    gap = np.linalg.norm(claimed - measured)
+    size = np.linalg.norm(claimed) + np.linalg.norm(measured)
+    return bool(gap < 1e-6 * size)
 
 
 def check_gradient(
@@ -44,25 +71,44 @@ def check_gradient(
     >>> check_gradient(lambda x, a: (a * x**2, x**2), None, 3, 0.5, wrt="a")
     pass: The gradient agrees with finite differences.
     """
-    with np.errstate(all="ignore"):  # a beginner's formula may overflow on the far rungs
+    with np.errstate(all="ignore"):  # a beginner's formula may overflow at a large step
         pair = Pair(f, gradient, Call(f, (w, *args), kwargs, wrt))
-        if pair.misfit:
-            return pair.check("fail", _causes.of_misfit(pair))
-        if not np.isfinite(pair.value).all():
-            return pair.check("inconclusive", _causes.of_undefined_loss(pair))
-        if not np.isfinite(pair.claimed).all():
-            return pair.check("fail", _causes.of_undefined_gradient(pair))
+        verdict, message, numeric = _judge(pair)
+    blocks = tuple(pair.call.blocks)
+    if numeric is None:
+        weights = blocks[0].shape if len(blocks) == 1 else pair.w.shape
+        shape = pair.claimed.shape if pair.shapes_fit else pair.value.shape + weights
+        return Check(verdict, message, pair.claimed, np.full(shape, np.nan), blocks)
+    return Check(verdict, message, pair.claimed, numeric.reshape(pair.claimed.shape), blocks)
 
-        # Move each weight by a ladder of steps, and see whether f moves as the gradient claims.
-        evidence = pair.test(pair.w)
 
-        if evidence.confirmed:
-            return pair.check("pass", _causes.of_agreement(pair), evidence)
-        if only_an_epsilon(pair, evidence):
-            return pair.check("pass", _causes.of_epsilon(pair), evidence)
-        if evidence.wrong:
-            return pair.check("fail", _causes.of_disagreement(pair, evidence), evidence)
-        return pair.check("inconclusive", _causes.of_doubt(pair), evidence)
+def _judge(pair: Pair) -> tuple[Verdict, str, Array | None]:
+    """The verdict, the message, and the slopes that were measured."""
+    if not pair.shapes_fit:
+        return "fail", _explain.of_shapes(pair), None
+    if not np.isfinite(pair.value).all():
+        return "inconclusive", _explain.of_undefined_loss(pair), None
+    if not np.isfinite(pair.claimed).all():
+        return "fail", _explain.of_undefined_gradient(pair), None
+
+    measured = measure(pair, pair.w, quick=True)
+    finding = look_for_epsilon(pair, measured) if measured.verdict == "fail" else None
+    if finding == "small epsilon":
+        return "pass", _explain.of_agreement(pair, but_for_an_epsilon=True), measured.numeric
+    if finding == "cannot tell":
+        return "inconclusive", _explain.MAYBE_AN_EPSILON, measured.numeric
+    if finding == "large epsilon":
+        return "inconclusive", _explain.LARGE_EPSILON, measured.numeric
+    if finding == "clip or kink":
+        return "fail", _explain.CLIP_OR_KINK, measured.numeric
+
+    if measured.verdict != "pass":
+        measured = measure(pair, pair.w)
+    if measured.verdict == "pass":
+        return "pass", _explain.of_agreement(pair), measured.numeric
+    if measured.verdict == "fail":
+        return "fail", _explain.of_disagreement(pair, measured), measured.numeric
+    return "inconclusive", _explain.of_doubt(pair), measured.numeric
 
 
 def finite_difference(f: Function, w: ArrayLike, *args: Any, h: float | None = None) -> Array:

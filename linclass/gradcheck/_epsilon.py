@@ -1,109 +1,170 @@
-"""Recognise a loss that keeps its logarithms finite with an epsilon or a clip.
+"""Is the gap between a loss and its gradient due to an epsilon or a clip, as in log(p + 1e-8)?
 
-The textbook gradient is not quite the slope of such a loss, and yet has no bug. The gap has a
-signature as the weights are scaled up from zero. At first it is a steady, tiny share of the
-gradient, or nothing. Then it soars, as probabilities sink to the epsilon and the loss goes flat.
-The gap of a bug is there all along, or grows as a power of the scale.
+The textbook gradient is not quite the slope of such a loss, and yet it has no bug. To find out, we
+walk out from zero weights along a line, both ways, and measure the gap as we go. Some probability
+p shrinks exponentially on the way, so the epsilon's gap, about ε/p, soars: it grows faster than any
+power. Once p is below ε the logarithm is flat, and the gap levels off. A clip's gap does the same,
+after starting from nothing. None of this depends on the sign or the family of the loss, and a
+penalty on which both functions agree leaves no gap at all.
+
+That shows that there is an epsilon. Three more measurements then look for a bug beside it.
 """
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, TypeAlias
+
 import numpy as np
 
 from linclass._support.guards import Array
-from linclass.gradcheck._compare import Evidence
-from linclass.gradcheck._pair import Pair
+from linclass._support.pair import Pair
+from linclass.gradcheck._measure import Measurement, climb
+
+Finding: TypeAlias = Literal[
+    "small epsilon", "large epsilon", "clip or kink", "cannot tell", "a bug"
+]
+
+_STRIDE = 2**0.5  # each point of a walk is this many times as far out as the one before
+_SOARS = _STRIDE**4  # a gap that grows by more than this in one stride outruns the fourth power
+_RUNGS = range(-14, -10)  # the steps of the finite differences, as a share of the weights
+# Three gaps, each as a share of the gradient:
+_SMALL = 1e-3  # a walk starts where the gap is below this
+_MOST_FOR_AN_EPSILON = 0.02  # beyond this the gradient is no guide to the loss, whatever the cause
+_MOST_FOR_A_CLIP = 1e-4  # lower, as the gap of a mishandled kink also starts from nothing
 
 
-def only_an_epsilon(pair: Pair, evidence: Evidence) -> bool:
-    """Whether the gap has that signature, and is still tiny at the reader's weights."""
-    if pair.claimed.size != len(pair.w) or pair.entry_by_entry:
-        return False
-    least, most = _share(pair, pair.w, evidence)
-    if not evidence.wrong:  # an epsilon near 1e-12 leaves a gap that is only just in doubt
-        clear = np.abs(evidence.numeric) > 1e6 * evidence.tolerance
-        return bool(clear.all()) and most < 1e-8 and flattened_by_an_epsilon(pair)
-    return least < 0.02 and least < _most_excused(pair)
+@dataclass(frozen=True)
+class _Gap:
+    """The claimed slope less the measured one, give or take `error`."""
+
+    value: float
+    error: float
+
+    @property
+    def least(self) -> float:
+        return max(abs(self.value) - self.error, 0)
+
+    @property
+    def most(self) -> float:
+        return abs(self.value) + self.error
 
 
-def flattened_by_an_epsilon(pair: Pair) -> bool:
-    """Whether the gap has that signature, however large it is at the reader's weights."""
-    return _most_excused(pair) > 0
+_Walk: TypeAlias = Callable[[int], _Gap]  # the gap after so many strides, out (+) or in (−)
 
 
-def _most_excused(pair: Pair) -> float:
-    """The share of the gradient by which the gap may be put down to an epsilon: 0 if none."""
-    far = _where_the_loss_flattens(pair)
-    if far is None or not _mostly_flat(pair, 8 * far) or _a_penalty_shows_far_out(pair, far):
-        return 0.0
-    tiny = pair.test(far / 2**14, measure_only=True)
-    least_tiny, most_tiny = _share(pair, far / 2**14, tiny)
-    if not least_tiny < 1e-3 or _a_few_entries_stand_out(tiny, pair.slopes(far / 2**20)):
-        return 0.0
-    least_small, _ = _share(pair, far / 2**6)
-    if not least_small <= 5 * most_tiny:  # it grows too soon, as a forgotten penalty does
-        return 0.0
-    least_middling, most_middling = _share(pair, far / 3)
-    if not most_middling >= 2 * least_tiny:  # it is there all along, as a wrong factor is
-        return 0.0
-    return 0.02 if least_middling > 0 else 1e-4  # a clip leaves no gap until it is reached
+def look_for_epsilon(pair: Pair, measured: Measurement) -> Finding:
+    """What to make of the gap that was `measured` at the reader's weights."""
+    if pair.value.ndim or not _could_be_a_gradient(pair):
+        return "a bug"
+    u = without_zeros(pair.w)
+    # Multiplying by u cancels the features' units. A gradient vanishes at the minimum, so its
+    # size near zero is used where that is larger.
+    size = np.abs(u) * np.fmax(np.abs(measured.claimed[0]), np.abs(pair.slopes(u / 2**20)[0]))
+    gap = np.abs(u) * np.abs(measured.claimed - measured.numeric)[0]
+    share = np.nansum(gap) / size[np.isfinite(gap)].sum()
+    unsure = not np.isfinite(pair.values(-u / 2**20)[0])  # then there is no line to walk along
+
+    # Along many lines a Poisson loss grows so large that rounding drowns the gap, so try several.
+    for direction in (u, *u * np.random.default_rng(0).normal(size=(7, len(u)))):
+        walks = [_walk(pair, direction), _walk(pair, -direction)]
+        found = _find_soar(walks, _SMALL * size.sum())
+        if found is None:
+            break
+        steepest, levels_off = found
+        bug = _is_there_all_along(walks, steepest) or _grows_on(walks, steepest)
+        if not levels_off:
+            unsure = unsure or not bug
+        elif bug:
+            return "a bug"
+        elif _largest(walks, steepest - 2).least:  # the gap grew gradually
+            return "small epsilon" if share < _MOST_FOR_AN_EPSILON else "large epsilon"
+        else:
+            return "small epsilon" if share < _MOST_FOR_A_CLIP else "clip or kink"
+    return "cannot tell" if unsure and share < _SMALL else "a bug"
 
 
-def _where_the_loss_flattens(pair: Pair) -> Array | None:
-    """The first multiple of ±w at which the loss rises clearly less than is claimed."""
-    direction = _direction(pair.w)
-    height = abs(pair.values(0 * direction)[0])
-    for scale in 2.0 ** np.arange(-12, 24):
-        for w in (scale * direction, -scale * direction):
-            if abs(gap := _radial_gap(pair, w)) > 0.1 * height:
-                return w if gap > 0 else None
-    return None
-
-
-def _mostly_flat(pair: Pair, w: Array) -> bool:
-    """Whether the loss has lost much of the slope along w that the data term claims."""
-    data_term = pair.slopes(w)[0] - np.nan_to_num(pair.penalty(w))
-    return bool(_radial_gap(pair, w) > 0.2 * abs(data_term @ w))
-
-
-def _a_penalty_shows_far_out(pair: Pair, far: Array) -> bool:
-    """Whether a gap too slight to see near `far` grows without end. (A ReLU's is not slight.)"""
-    near, beyond = (_radial_gap(pair, scale * far) / scale for scale in (16, 2.0**32))
-    return bool(beyond < 0 or 100 * near < beyond < 0.3 * near * 2**28)
-
-
-def _a_few_entries_stand_out(evidence: Evidence, at_zero: Array) -> bool:
-    """Whether most entries are off by one and the same share, but not all."""
-    claimed, numeric, tolerance = evidence.claimed[0], evidence.numeric[0], evidence.tolerance[0]
-    sharp = np.abs(claimed) > np.maximum(1e6 * tolerance, 20 * np.abs(claimed - at_zero[0]))
-    if sharp.sum() < 3:
-        return False
-    shares = 1 - numeric[sharp] / claimed[sharp]
-    usual = np.median(shares)
-    apart = np.abs(shares - usual) / (1e-6 + abs(usual))
-    return bool(np.median(apart) < 0.01 and apart.max() > 0.2)
-
-
-def _radial_gap(pair: Pair, w: Array) -> float:
-    """The claimed slope along w, less the measured one."""
-    measured = (pair.values(1.001 * w) - pair.values(0.999 * w))[0] / 0.002
-    gap = float(pair.slopes(w)[0] @ w - measured)
-    return 0.0 if abs(gap) < 1e-11 * abs(measured) else gap
-
-
-def _direction(w: Array) -> Array:
+def without_zeros(w: Array) -> Array:
     """w, with small random numbers for its zeros."""
     size = np.abs(w[w != 0]).min() if w.any() else 1.0
     return np.where(w == 0, size * np.random.default_rng(0).normal(size=len(w)), w)
 
 
-def _share(pair: Pair, w: Array, evidence: Evidence | None = None) -> tuple[float, float]:
-    """Bounds on the gap at w, as a share of the gradient's data term there or near zero."""
-    evidence = evidence or pair.test(w, measure_only=True)
-    data_term = evidence.claimed - np.nan_to_num(pair.penalty(w))
-    near_zero = pair.slopes(w / 2**20)  # which does not vanish at the minimum
-    weight = np.abs(_direction(w)) * np.isfinite(evidence.numeric)  # cancels the features' units
-    size = np.nansum(weight * np.fmax(np.abs(data_term), np.abs(near_zero)))
-    gap = np.abs(evidence.claimed - evidence.numeric)
-    least, most = np.maximum(gap - evidence.tolerance, 0), gap + evidence.tolerance
-    return float(np.nansum(weight * least) / size), float(np.nansum(weight * most) / size)
+def _walk(pair: Pair, direction: Array) -> _Walk:
+    @cache
+    def gap_after(strides: int) -> _Gap:
+        t = _STRIDE**strides
+        ladder = climb(lambda h: pair.values(t * (1 + h) * direction), 1.0, _RUNGS)
+        gap = pair.slopes(t * direction)[0] @ direction - ladder.best()[0] / t
+        return _Gap(gap, 2 * ladder.error.min() / t) if np.isfinite(gap) else _Gap(0, np.inf)
+
+    return gap_after
+
+
+def _find_soar(walks: list[_Walk], small: float) -> tuple[int, bool] | None:
+    """The stride at which the gap soars most, and whether it levels off or is lost in rounding.
+
+    None if the gap is not `small` well before it soars, or if it soars until the loss is infinite.
+    A bug in exp(η) does that, and so does rounding in a loss that has no epsilon.
+    """
+    start = next((k for k in range(0, -40, -2) if _largest(walks, k).most < small), None)
+    if start is None:
+        return None
+    steepest, growth, leader = None, _SOARS, walks[0]
+    for k in range(start + 1, start + 40):
+        walk = walks[0] if walks[0](k).least > walks[1](k).least else walks[1]
+        before = max(walk(k - 1).most, _largest(walks, k - 1).least)
+        if walk(k).least > growth * before:
+            steepest, growth, leader = k, walk(k).least / before, walk
+        elif steepest is not None and leader(k).most < growth / 2 * leader(k - 1).least:
+            return (steepest, True) if np.isfinite(leader(k + 1).error) else None
+        elif _largest(walks, k - 1).least and not walk(k).least:
+            steepest = k if steepest is None else steepest
+            return (steepest, False) if np.isfinite(walk(k + 1).error) else None
+        if steepest in (None, k) and _largest(walks, max(start, k - 6)).least > small:
+            return None
+    return None
+
+
+def _is_there_all_along(walks: list[_Walk], steepest: int) -> bool:
+    """Whether the gap grows too slowly on the way out. Two strides double the weights.
+
+    An epsilon's gap is a sum of exponentials, so it more than doubles when the weights do. A
+    penalty's gap just doubles, and that of a wrong factor or a lost row grows less.
+    """
+    half = sum(walk(steepest - 2).most for walk in walks)
+    quarter = sum(walk(steepest - 4).least for walk in walks)
+    # Further in, terms of opposite sign can cancel. In the sum over both walks they cannot.
+    outer, inner = _sum(walks, steepest - 4), _sum(walks, steepest - 6)
+    return half < 2.2 * quarter or outer.most < 2.02 * inner.least
+
+
+def _grows_on(walks: list[_Walk], steepest: int) -> bool:
+    """Whether a slight gap grows on after the epsilon's has levelled off, as a penalty's does.
+
+    In a ReLU network the epsilon's own gap grows on too, but in full proportion to the weights.
+    """
+    level, far = (_sum(walks, steepest + strides) for strides in (8, 88))
+    return 1000 * level.most < far.least and far.most < level.least * _STRIDE**80 / 100
+
+
+def _largest(walks: list[_Walk], strides: int) -> _Gap:
+    return max((walk(strides) for walk in walks), key=lambda gap: (gap.least, gap.most))
+
+
+def _sum(walks: list[_Walk], strides: int) -> _Gap:
+    one, other = (walk(strides) for walk in walks)
+    return _Gap(one.value + other.value, one.error + other.error)
+
+
+def _could_be_a_gradient(pair: Pair) -> bool:
+    """Whether the claim is the gradient of any function: its second derivatives are symmetric.
+
+    An epsilon in the loss does not enter into this, so it shows one entry that is slightly off.
+    """
+    a, b = without_zeros(pair.w) * np.random.default_rng(0).normal(size=(2, len(pair.w)))
+    ab = climb(lambda h: pair.slopes(pair.w + h * a) @ b, 1.0, _RUNGS)
+    ba = climb(lambda h: pair.slopes(pair.w + h * b) @ a, 1.0, _RUNGS)
+    return not abs(ab.best() - ba.best())[0] > 100 * (ab.error.min() + ba.error.min())

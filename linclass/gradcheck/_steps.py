@@ -1,4 +1,4 @@
-"""Check a derivation whose lines are functions."""
+"""Check a derivation whose lines are functions. `derive` supersedes this, which stays as it is."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from linclass._support.guards import Array, Function, floats, positive
-from linclass.gradcheck._check import Check
-from linclass.gradcheck._diagnose import common_slip, malformed, worst_entries
+from linclass.gradcheck._result import Check, common_slip, is_transposed, malformed, worst_entries
 
 
 def check_steps(steps: Mapping[str, Function], *args: Any, rtol: float = 1e-6) -> Check:
     """Check a derivation: each line, a function of *args, must equal the line before it.
+
+    For new work use `linclass.derivations.derive`, which tries many points and typesets the lines.
 
     Reports the first line that does not, and how it differs. Entries must agree to `rtol`, or to
     rtol / 10,000 of the line's largest entry, or both be zero but for rounding error. Each line
@@ -49,6 +50,8 @@ def check_steps(steps: Mapping[str, Function], *args: Any, rtol: float = 1e-6) -
                 unsure = unsure or Check("inconclusive", message, got, want)
                 continue
             problem = common_slip(got, want, tolerance) or worst_entries(got, want, tolerance)
+            if is_transposed(got, want, tolerance):
+                problem = "It is transposed."
         message = f'Line {number}, "{label}", differs from line {number - 1}, "{before}". {problem}'
         return Check("fail", message, got, want)
     return unsure or Check("pass", f"All {len(lines)} lines agree.", lines[-1][1], lines[-2][1])

@@ -12,12 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 from numpy.typing import ArrayLike
 
+from linclass._support.calls import Call, Wrt
 from linclass._support.guards import Array, Function, finite, labels, outcomes, predictor
 from linclass._support.indexes import warn_if_unaligned
+from linclass._support.pair import Pair
 from linclass.glm import BERNOULLI, Family
 from linclass.gradcheck import check_gradient
-from linclass.gradcheck._call import Call, Wrt
-from linclass.gradcheck._pair import Pair
 from linclass.plots._style import (
     USES_A_COLOUR,
     always_numbered,
@@ -149,7 +149,7 @@ def plot_difference_error(
     steps = np.logspace(-14, 0, 57)
     with np.errstate(all="ignore"):
         pair = Pair(f, gradient, Call(f, (w, *args), kwargs, wrt))
-        if pair.misfit or not (np.isfinite(pair.value).all() and np.isfinite(pair.claimed).all()):
+        if not (pair.shapes_fit and np.isfinite([*pair.value.flat, *pair.claimed.flat]).all()):
             problem = check_gradient(f, gradient, w, *args, wrt=wrt, **kwargs).message
             raise ValueError(f"The error cannot be drawn. {problem}")
         value, exact = pair.value.ravel(), pair.claimed.reshape(-1, len(pair.w))

@@ -4,7 +4,7 @@ Each case is (loss, gradient, w, X, y). The formulas are textbook ones, independ
 """
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, log_ndtr, logsumexp, ndtr, softmax
 
 
 def loss(w, X, y):
@@ -224,3 +224,58 @@ def under_a_guard(guarded):
         return lambda *a: f(*a) - loss(*a) + guarded(*a)
 
     return {name: (swapped(f), g) for name, (f, g, _) in BINARY_BUGS.items() if "naive" not in name}
+
+
+def _logistic(z, y, log):
+    p = expit(z)
+    return -np.mean(y * log(p) + (1 - y) * log(1 - p)), p - y
+
+
+def _poisson(z, y, log):
+    return np.mean(np.exp(z) - y * log(np.exp(z))), np.exp(z) - y
+
+
+def _probit(z, y, log):
+    s = 2 * y - 1
+    return -np.mean(log(ndtr(s * z))), -s * np.exp(-(z**2) / 2 - log_ndtr(s * z)) / np.sqrt(
+        2 * np.pi
+    )
+
+
+def _softmax(z, y, log):
+    P = softmax(z, axis=1)
+    return -np.mean(log(P[np.arange(len(y)), y])), P - np.eye(z.shape[1])[y]
+
+
+FAMILIES = {"logistic": _logistic, "Poisson": _poisson, "probit": _probit, "softmax": _softmax}
+
+
+def _strengths(w):
+    return np.linspace(0.01, 0.3, w.size).reshape(w.shape)
+
+
+PENALTIES = {
+    "none": (lambda w: 0, lambda w: 0),
+    "L2": (lambda w: 0.05 * np.sum(w[1:] ** 2), lambda w: 0.1 * slopes(w)),
+    "for each weight": (lambda w: np.sum(_strengths(w) * w**2), lambda w: 2 * _strengths(w) * w),
+    "L1": (lambda w: 0.05 * np.abs(w).sum(), lambda w: 0.05 * np.sign(w)),
+}
+
+
+def padded(family, penalty, sign, eps, clip=False):
+    """A loss with an epsilon or a clip in its logarithms, and its textbook gradient."""
+    terms, (height, slope) = FAMILIES[family], PENALTIES[penalty]
+
+    def log(p):
+        return np.log(np.maximum(p, eps) if clip else p + eps)
+
+    return (
+        lambda w, X, y: sign * (terms(X @ w, y, log)[0] + height(w)),
+        lambda w, X, y: sign * (X.T @ terms(X @ w, y, log)[1] / len(y) + slope(w)),
+    )
+
+
+def problem_for(family, rng, n=40, ones=True):
+    w, X, y = problem(rng, n, p=5 - ones, k=3 if family == "softmax" else None)
+    w, X = (w, X) if ones else (w[1:], X[:, 1:])
+    return w / (3 if family == "probit" else 2), X, y
