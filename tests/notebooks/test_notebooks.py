@@ -119,3 +119,26 @@ def test_every_exercise_is_set_once():
 def test_the_syllabus_lists_every_notebook():
     syllabus = (PATHS[0].parent / "README.md").read_text(encoding="utf-8")
     assert all(f"({path.name})" in syllabus for path in PATHS)
+
+
+def is_folded(cell):
+    return cell.metadata.get("jupyter", {}).get("source_hidden", False)
+
+
+@every_notebook
+def test_the_harness_stays_out_of_sight(path):
+    """A picture comes before the first chain, and chains show mathematics and no code."""
+    cells = [cell for cell in read(path) if cell.cell_type == "code"]
+    chains = [i for i, cell in enumerate(cells) if 'chain = """' in cell.source]
+    assert any("[figure]" in shown(cell) for cell in cells[: chains[0]])
+    for i, cell in enumerate(cells):
+        assert is_folded(cell) == cell.source.startswith("# Click to open"), cell.source
+        assert is_folded(cell) or (i not in chains and "Setting" not in cell.source), cell.source
+        for output in cell.outputs:
+            typeset = "".join(
+                re.findall(
+                    r"\$\$.*?\$\$", output.get("data", {}).get("text/markdown", ""), re.DOTALL
+                )
+            )
+            assert not re.search(r"\\(mathtt|texttt)", typeset), cell.source
+    assert "## Open questions" in prose(read(path))

@@ -15,7 +15,10 @@ from tests.notebooks.slips import KINDS, planted
 pytestmark = pytest.mark.thorough
 
 # notebook: {a slipped side that the check passes: why the step is still true}. Model-labelled.
-STILL_TRUE = json.loads((Path(__file__).parent / "still_true.json").read_text(encoding="utf-8"))
+STILL_TRUE = {
+    path.stem: json.loads(path.read_text(encoding="utf-8"))
+    for path in Path(__file__).parent.glob("still_true/*.json")
+}
 
 
 def assert_readable(figure):
