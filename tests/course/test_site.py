@@ -129,7 +129,7 @@ def use_the_controls(page, site, width):
 
     page.goto((site / "index.html").as_uri())
     page.locator("a.next-page").click()
-    assert page.url.endswith(FIRST.replace(".ipynb", ".html"))
+    page.wait_for_url("**/" + FIRST.replace(".ipynb", ".html"))
     assert (
         page.evaluate("document.fonts.load('1em \"STIX Math\"').then(fonts => fonts.length)") == 1
     )

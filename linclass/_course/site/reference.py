@@ -127,5 +127,12 @@ def _render_docstring(
     lines[:] = [*"\n\n".join(blocks).splitlines(), ""]
 
 
+def _hide_private_fields(*arguments: Any) -> tuple[str, None] | None:
+    """A dataclass's signature lists all its fields."""
+    *_, signature, _ = arguments
+    return (re.sub(r", _\w+(=[^,)]*)?", "", signature), None) if signature else None
+
+
 def setup(app: Sphinx) -> None:
     app.connect("autodoc-process-docstring", _render_docstring)
+    app.connect("autodoc-process-signature", _hide_private_fields)
