@@ -37,6 +37,13 @@ def blaming(title: str) -> Iterator[None]:
         raise ValueError(f"{title}: its definitions are nested beyond Python's limit.") from None
 
 
+def terms(node: ast.expr) -> list[tuple[int, ast.expr]]:
+    """The terms of a sum, each with its sign."""
+    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+        return [*terms(node.left), (1 if isinstance(node.op, ast.Add) else -1, node.right)]
+    return [(1, node)]
+
+
 def split(source: str) -> list[str]:
     """Expressions, with the relations that stand between them outside any bracket or condition."""
     parts, depth, start, in_condition = [], 0, 0, False

@@ -1,4 +1,4 @@
-"""Slopes, integrals and roots, from a function's values alone.
+"""Slopes and roots, from a function's values alone.
 
 `gradcheck` tries some eighty steps for each slope, which is too many where slopes nest and are
 wanted at every test point. A derivation's values are of ordinary size, so three steps usually do.
@@ -8,43 +8,50 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 _EPS = float(np.finfo(float).eps)
+_STEP_SIZES = 2.0 ** np.arange(-7, -36, -4)  # powers of two, so that x + h is exact
+_ACCURATE, _FAIR = 1e-8, 1e-4  # errors, as shares of the slope and the height
 _STEPS = np.array([0, 1, 2, 4, -1, -2, -4.0])
 # Each row combines f at those multiples of h, so that the lower powers of h cancel (Richardson).
 _COMBINATIONS = np.array(
     [
         np.array([0, 256, -40, 1, -256, 40, -1]) / 360,  # h × the slope, but for terms in h⁷
         np.array([0, 16, -10, 1, -16, 10, -1]) / 24,  # how two rougher estimates of it differ
-        np.array([-90, 64, -20, 1, 64, -20, 1]) / 28,  # h × the jump in the slope, at a kink
+        np.array([-90, 64, -20, 1, 64, -20, 1]) / 280,  # h × a tenth of the slope's jump at a kink
     ]
 )
 
 
-def slope(along: Callable[[float], Any], size: float) -> tuple[Any, Any]:
-    """The derivative of `along` at 0, and its error. `size` is that of the number that moves."""
+class Estimate(NamedTuple):
+    value: Any
+    error: Any
+
+
+def _slope(along: Callable[[float], Any], size: float) -> Estimate:
+    """The derivative of `along` at 0. `size` is that of the number that moves."""
     unit = max(1.0, 2.0 ** math.floor(math.log2(size))) if 0 < size < math.inf else 1.0
-    best: tuple[Any, Any] = (np.nan, np.inf)
-    for shrink in range(7):
-        h = unit * 2.0 ** (-9 - 4 * shrink)
-        values = _stacked([along(h * step) for step in _STEPS]).T
+    best = Estimate(np.nan, np.inf)
+    for h in unit * _STEP_SIZES:
+        values = stacked([along(h * step) for step in _STEPS]).T
         estimate, drift, kink = ((values - values[..., :1]) @ _COMBINATIONS.T).T / h
         height = np.abs(values[..., 0]).T
         error = np.abs(drift) + np.abs(kink) + _EPS * height / h
-        better = not shrink or error.max() < best[1].max() or np.isnan(best[1]).any()
-        best = (estimate, error) if better else best
+        better = error.max() < np.max(best.error) or not np.isfinite(best.error).all()
+        if better:
+            best = Estimate(estimate, error)
         # Stop when it is accurate, or when it is fair and a smaller step only adds rounding.
-        scale = np.abs(best[0]).max() + height.max() / unit
-        if best[1].max() <= (1e-8 * scale if better else 1e-4 * scale + 1e-7):
+        scale = np.abs(best.value).max() + height.max() / unit
+        if best.error.max() <= (_ACCURATE * scale if better else _FAIR * (scale + _FAIR)):
             break
     return best
 
 
-def derivative(f: Callable[[Any], Any], x: Any, entries: Any) -> tuple[Any, Any]:
+def derivative(f: Callable[[Any], Any], x: Any, entries: Any) -> Estimate:
     """The slopes of f along the flat `entries` of x, with their errors: (*output, *entries)."""
 
     def along(j: int, h: float) -> Any:
@@ -52,36 +59,16 @@ def derivative(f: Callable[[Any], Any], x: Any, entries: Any) -> tuple[Any, Any]
         moved.flat[j] += h
         return f(moved[()])
 
-    pairs = [slope(lambda h, j=j: along(j, h), abs(np.ravel(x)[j])) for j in np.ravel(entries)]  # type: ignore[misc]
-    slopes, errors = (np.moveaxis(_stacked(part), 0, -1) for part in zip(*pairs, strict=True))
+    pairs = [_slope(partial(along, j), abs(np.ravel(x)[j])) for j in np.ravel(entries)]
+    slopes, errors = (np.moveaxis(stacked(part), 0, -1) for part in zip(*pairs, strict=True))
     shape = slopes.shape[:-1] + np.shape(entries)
-    return slopes.reshape(shape)[()], errors.reshape(shape)[()]
+    return Estimate(slopes.reshape(shape)[()], errors.reshape(shape)[()])
 
 
-def _stacked(values: Any) -> Any:
+def stacked(values: Any) -> Any:
     """A lone NaN stands for a whole array of them."""
     alike = len({getattr(value, "shape", ()) for value in values}) == 1
     return np.array(values if alike else np.broadcast_arrays(*values), dtype=float)
-
-
-@cache
-def _legendre(nodes: int) -> tuple[Any, Any]:
-    return np.polynomial.legendre.leggauss(nodes)
-
-
-def integral(f: Callable[[float], Any], low: float, high: float, nodes: int) -> Any:
-    """Gauss's rule. An endless range is first made finite by the substitution t = 3 tan u."""
-    endless = math.isinf(low) or math.isinf(high)
-    if endless:
-        low, high = math.atan(low / 3), math.atan(high / 3)
-    u, weights = _legendre(nodes)
-    t, weights = low + (high - low) * (u + 1) / 2, weights * (high - low) / 2
-    if endless:
-        t, weights = 3 * np.tan(t), 3 * weights / np.cos(t) ** 2
-    heights = np.array([f(point) for point in t]).T
-    if endless:  # far out, a formula such as exp(t) / (1 + exp(t))² overflows on its way to 0
-        heights = np.where(np.isnan(heights) & (np.abs(t) > 100), 0, heights)
-    return (heights @ weights).T
 
 
 def root(f: Callable[[Any], Any], start: Any) -> Any:

@@ -5,28 +5,42 @@ from __future__ import annotations
 import ast
 import copy
 import math
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import partial
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 
 from linclass._support.chains import Definition, Line, parts
 from linclass._support.expressions import BadText
-from linclass.derivations._calculus import derivative, integral, root
-from linclass.derivations._functions import DISTRIBUTIONS, FUNCTIONS, MOST_TERMS, Misfit, Undefined
+from linclass.derivations._calculus import Estimate, derivative, root
+from linclass.derivations._functions import FUNCTIONS, MOST_TERMS, Misfit, TooManyTerms, Undefined
+from linclass.derivations._integrals import DISTRIBUTIONS, PLAIN_GRID, Integrand, integral, weighted
 from linclass.derivations._names import CONSTANTS, Names
 
-MOST_WORK = 3_000_000  # operations, over all the points
+MOST_WORK = 1_000_000  # operations, over all the points: a few seconds
+TOO_MUCH_WORK = (
+    f"testing it takes more than the limit of {MOST_WORK:,} operations. "
+    "Use smaller arrays, shorter sums or fewer choices."
+)
 MOST_EXPONENT = 1_000
 MOST_DERIVATIVES = 3
-_JITTER = 1e-13
+_JITTER = 2e-15  # of a value: about twenty times the rounding of one operation
+_TIED = 1e-11  # numbers this close, as a share of their size, differ only by rounding
+_ENTRIES_PER_OPERATION = 100  # NumPy handles about this many in the time that we take for one node
+_WORK_OF_A_SLOPE, _WORK_OF_A_HEIGHT = 20, 2  # in operations, beside evaluating the body
 _NOT_A_VECTOR = "A vector is declared in R**d, or is an np.array: a list gives choices."
 
-_ARITHMETIC: dict[type, Any] = {ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply}
-_ARITHMETIC |= {ast.Div: np.divide, ast.Pow: np.power, ast.MatMult: np.matmul}
+_ARITHMETIC: dict[type, Any] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+}
+_ARITHMETIC |= {ast.Div: operator.truediv, ast.Pow: operator.pow, ast.MatMult: operator.matmul}
 _COMPARISONS: dict[type, Any] = {ast.Eq: np.equal, ast.NotEq: np.not_equal, ast.Lt: np.less}
 _COMPARISONS |= {ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal}
 _REDUCTIONS: dict[str, Any] = {"sum": np.sum, "prod": np.prod, "mean": np.mean}
@@ -41,44 +55,83 @@ class Index(int):
 
 @dataclass
 class Context:
-    """What the evaluations of one chain share. `dimensions` is filled in on the `first_pass`."""
+    """What the evaluations of one chain share."""
 
     names: Names
     allowance: float = MOST_WORK
     work: int = 0
-    first_pass: bool = False
+    first_pass: bool = False  # it fills in the next two
     dimensions: dict[ast.AST, int] = field(default_factory=dict)
+    refusals: dict[ast.expr, Exception] = field(default_factory=dict)  # at every point
+    outer_products: bool = False  # read a @ b.T as outer(a, b), to see if that was meant
+    rounding: float = 1e-12  # a gap under this share of the value needs no closer look
+    sample: list[dict[str, Any]] = field(default_factory=list)  # the values at a few points
+    units: dict[tuple[ast.expr, ast.expr], float] = field(default_factory=dict)  # of steps
+
+
+class Noise:
+    """One run's disturbances. How far they move a line shows how much of it can be trusted."""
+
+    def __init__(self, seed: int) -> None:
+        self._rng = np.random.default_rng(seed)
+        self._numbers = cycle((_JITTER * self._rng.standard_normal(251)).tolist())  # for speed
+        self.grid = [0, *(np.arange(2, 6) + self._rng.uniform(-0.4, 0.4, 4)) / 7, 1]
+        self._shares: dict[ast.AST, float] = {}
+
+    def jitter(self, like: Any) -> Any:
+        if isinstance(like, float):
+            return next(self._numbers)
+        return _JITTER * self._rng.standard_normal(like.shape)
+
+    def error(self, node: ast.AST, estimate: Estimate) -> Any:
+        """A method errs in much the same way at nearby points, so each node keeps one share."""
+        if node not in self._shares:
+            self._shares[node] = self._rng.choice([-1, 1]) * self._rng.uniform(0.5, 1.5)
+        return self._shares[node] * estimate.error
 
 
 class Scope:
     """Values for the names. With `noise`, each result is disturbed in its last few digits.
 
-    How far that moves a line tells us how much of it is rounding, whatever the size of its terms.
+    Inside an integral, `branches` collects which way each comparison, abs and max goes.
     """
 
     def __init__(
-        self, context: Context, values: dict[str, Any], noise: np.random.Generator | None = None
+        self, context: Context, values: dict[str, Any], noise: Noise | None = None
     ) -> None:
         self.context, self.values, self.noise = context, values, noise
         self.parent: Scope | None = None
         self.changed, self.terms, self.derivatives = "", 1, 0
-        self.known: dict[str | ast.Call, Any] = {}
+        self.known: dict[str | ast.expr, Any] = {}
+        self.branches: list[Any] | None = None
 
-    def where(self, name: str, value: Any, terms: int = 1, derivatives: int = 0) -> Scope:
+    def where(self, name: str, value: Any, terms: int = 1) -> Scope:
         """The same scope, but for one name."""
+        self.context.work += 1
         inner = Scope(self.context, {**self.values, name: value}, self.noise)
-        inner.parent, inner.changed = self, name
-        inner.terms, inner.derivatives = self.terms * terms, self.derivatives + derivatives
+        inner.parent, inner.changed, inner.branches = self, name, self.branches
+        inner.terms, inner.derivatives = self.terms * terms, self.derivatives
         return inner
 
-    def solving(self, line: Line) -> Scope | None:
+    def bound(self, values: dict[str, Any]) -> Scope:
+        scope = self
+        for name, value in values.items():
+            scope = scope.where(name, value)
+        return scope
+
+    def solving(self, line: Line, start: Any) -> Scope | None:
         """The scope in which the equation of a "solve for" line holds, if one is found."""
-        assert line.left is not None
-        gap = ast.BinOp(line.left, ast.Sub(), line.right)
-        found = root(lambda x: self.where(line.unknown, x).or_nan(gap), self.lookup(line.unknown))
-        if found is not None and self.noise is not None:  # a root at zero is no more exact
-            found = found + _JITTER * self.noise.standard_normal(np.shape(found) or None)
-        return None if found is None else self.where(line.unknown, found)
+        gap = ast.BinOp(line.before, ast.Sub(), line.right)
+        found = root(lambda x: self.where(line.unknown, x).or_nan(gap), start)
+        if found is None:
+            return None
+        if self.context.names.is_declared(line.unknown, "interval"):
+            low, high = map(self, self.context.names.declared[line.unknown].arguments)
+            if not np.all((low < found) & (found < high)):
+                return None
+        if self.noise is not None:  # a root at zero is no more exact than any other
+            found = found + self.noise.jitter(found)
+        return self.where(line.unknown, found)
 
     def or_nan(self, node: ast.expr) -> Any:
         try:
@@ -90,22 +143,24 @@ class Scope:
         context = self.context
         context.work += 1
         if context.work > context.allowance:
-            raise BadText(
-                f"testing it takes more than the limit of {MOST_WORK:,} operations. "
-                "Use smaller arrays, shorter sums or fewer choices."
-            )
-        value = self._value(node)
+            raise BadText(TOO_MUCH_WORK)
+        if isinstance(node, ast.Name):
+            value = self.lookup(node.id)
+        else:
+            value = self._arithmetic(node) if isinstance(node, ast.BinOp) else self._value(node)
+            if isinstance(value, np.ndarray):
+                context.work += value.size // _ENTRIES_PER_OPERATION
         if context.first_pass:
             context.dimensions[node] = np.ndim(value)
-        if self.noise is not None and np.asarray(value).dtype.kind == "f":
-            return value * (1 + _JITTER * self.noise.standard_normal(np.shape(value) or None))
+        if self.noise is not None and _is_float(value):
+            return value * (1 + self.noise.jitter(value))
         return value
 
     def lookup(self, name: str) -> Any:
         names = self.context.names
         if name in self.values and not isinstance(self.values[name], list):
             return self.values[name]
-        if names.is_random(name):
+        if name in names.random:
             raise BadText(f"{name} is random, so it has a value only inside E(...).")
         if name not in names.definitions:
             if name not in CONSTANTS:
@@ -125,53 +180,45 @@ class Scope:
             scope = scope.parent
         return scope
 
-    def _bound(self, names: tuple[str, ...], values: Any) -> Scope:
-        scope = self
-        for name, value in zip(names, values, strict=True):
-            scope = scope.where(name, value)
-        return scope
+    def _body(self, definition: Definition, arguments: Iterable[Any]) -> Any:
+        names = definition.parameters or definition.indices
+        return self.bound(dict(zip(names, arguments, strict=True)))(definition.body)
 
     def _array(self, definition: Definition) -> Any:
         """The whole of an array that is defined entry by entry."""
         indices = {name: Index() for name in definition.indices}
-        self._bound(definition.indices, indices.values())(definition.body)
+        self.bound(indices)(definition.body)
         shape = [index.length or self.stated_size(name) for name, index in indices.items()]
         if not all(shape):
             name = definition.indices[shape.index(0)]
             raise BadText(f"{definition.name} has no size. Declare {name} in range(...).")
         if math.prod(shape) > MOST_TERMS:
             raise BadText(f"{definition.name} passes the limit of {MOST_TERMS:,} entries.")
-        scopes = (self._bound(definition.indices, place) for place in np.ndindex(*shape))
-        entries = _alike([scope(definition.body) for scope in scopes], "form an array")
+        entries = [self._body(definition, place) for place in np.ndindex(*shape)]
+        entries = _alike(entries, "form an array")
         return np.reshape(entries, (*shape, *np.shape(entries[0])))
 
     def stated_size(self, index: str) -> int:
-        size = self.context.names.stated_size(index)
+        size = self.context.names.stated_sizes.get(index)
         return 0 if size is None else self.whole(size)
 
     def _value(self, node: ast.expr) -> Any:
         match node:
-            case ast.Name():
-                return self.lookup(node.id)
-            case ast.BinOp():
-                return self._arithmetic(node)
-            case ast.Constant(int() | float() as number):
+            case ast.Constant(value=int() | float() as number):
                 return number if abs(number) < 2**53 else float(number)
-            case ast.Call(ast.Name(name), args):
+            case ast.Call() | ast.Compare():
                 owner = self._owner(self.context.names.free(node))
                 if node not in owner.known:
-                    owner.known[node] = owner._call(name, args)
+                    owner.known[node] = (
+                        owner._call(node) if isinstance(node, ast.Call) else owner._indicator(node)
+                    )
                 return owner.known[node]
             case ast.Subscript(array, index):
                 return self._subscript(array, index)
             case ast.UnaryOp(sign, operand):
-                return np.multiply(self(operand), -1.0 if isinstance(sign, ast.USub) else 1.0)
+                return np.float64(self(operand)) * (-1 if isinstance(sign, ast.USub) else 1)
             case ast.Attribute(matrix):
                 return np.transpose(self(matrix))[()]
-            case ast.Compare(first, signs, others):
-                sides = _alike([self(first), *map(self, others)], "be compared")
-                truths = map(_compare, signs, sides, sides[1:])
-                return reduce(np.logical_and, truths) * 1
             case ast.IfExp(test, yes, no):
                 if self.context.first_pass:  # the typesetter needs the shapes in both branches
                     for branch in (yes, no):
@@ -186,6 +233,9 @@ class Scope:
         a, b, kind = self(node.left), self(node.right), type(node.op)
         left, right = getattr(a, "shape", ()), getattr(b, "shape", ())
         if kind is ast.MatMult:
+            transposed = isinstance(node.right, ast.Attribute)
+            if self.context.outer_products and transposed and len(left) == len(right) == 1:
+                return np.outer(a, b)
             if not (0 < len(left) < 3 and 0 < len(right) < 3 and left[-1:] == right[:1]):
                 advice = "" if left and right else " A single number multiplies with *."
                 raise Misfit(f"the shapes {left} and {right} do not fit for @.{advice}")
@@ -196,10 +246,17 @@ class Scope:
             huge = self.context.first_pass and np.any(np.abs(b) > MOST_EXPONENT)
             if huge and not self.context.names.free(node.right):
                 raise BadText(f"the power is beyond the limit of {MOST_EXPONENT:,}.")
-        return _ARITHMETIC[kind](a, b, dtype=float)
+        return _ARITHMETIC[kind](np.float64(a), b)  # a NumPy float gives inf or NaN, and no error
 
-    def _call(self, name: str, args: list[ast.expr]) -> Any:
-        names = self.context.names
+    def _indicator(self, node: ast.Compare) -> Any:
+        sides = _alike([self(node.left), *map(self, node.comparators)], "be compared")
+        truths = list(map(_compare, node.ops, sides, sides[1:]))
+        self._note_branch(truths)
+        return np.all(truths, axis=0).astype(int)
+
+    def _call(self, node: ast.Call) -> Any:
+        assert isinstance(node.func, ast.Name)
+        names, name, args = self.context.names, node.func.id, node.args
         if name in names.functions:
             values = [copy.copy(self._exact(self(arg))) for arg in args]
             return _apply(name, lambda: numeric(names.functions[name](*values), "what it returns"))
@@ -211,65 +268,118 @@ class Scope:
             definition = names.definitions[name]
             if len(args) != len(definition.parameters):
                 raise BadText(f"{name} is defined as {ast.unparse(definition.head)}.")
-            return self._bound(definition.parameters, map(self, args))(definition.body)
+            return self._body(definition, map(self, args))
         if name in FUNCTIONS:
             if len(args) != 1 + (name == "outer"):
                 raise BadText(f"{name} takes {'two arguments' if name == 'outer' else 'just one'}.")
             values = [self._exact(self(arg)) if name == "eye" else self(arg) for arg in args]
+            if name in ("abs", "sign"):
+                self._note_branch(np.greater(values[0], 0))
             return _apply(name, lambda: FUNCTIONS[name](*values))
         match name, args:
             case "d" | "grad", [body, ast.Name(x)]:
-                return self._derivative(body, x, None)
+                return self._disturbed(node, self._derivative(body, x, None))
             case "d" | "grad", [body, ast.Subscript(ast.Name(x), index)]:
-                return self._derivative(body, x, index)
+                return self._disturbed(node, self._derivative(body, x, index))
             case "E", [body]:
-                if not any(map(names.is_random, [*names.definitions, *names.declared])):
+                if not names.random:
                     raise BadText("E needs a random variable, such as y := Bernoulli(mu).")
-                random = sorted(filter(names.is_random, names.free(body)))
+                random = sorted(names.random & names.free(body))
                 random.sort(key=lambda name: len(names.uses.get(name, ())))  # causes come first
-                return self._expected(body, random)
+                return self._expected(node, body, random)
             case "integral", [body, ast.Name(t), low, high]:
                 ends = self.number(low, "a limit"), self.number(high, "a limit")
-                return integral(lambda at: self.where(t, at)(body), *ends, self._nodes())
+                f = self._integrand(t, lambda inner: inner(body), ends)
+                return self._disturbed(node, integral(f, *ends, self._grid()))
             case _, [ast.GeneratorExp(body, loops)] if name in _REDUCTIONS:
                 terms = _alike([inner(body) for inner in self._loop(loops)], "be combined")
                 if not terms and name not in ("sum", "prod"):
                     raise Undefined(f"{name} has no terms to run over.")
-                return _apply(name, lambda: _REDUCTIONS[name](np.array(terms, dtype=float), axis=0))
+                return self._reduce(name, terms)
             case _, [array] if name in _REDUCTIONS:
-                if not (value := np.asarray(self(array), dtype=float)).ndim:
+                if not np.ndim(value := self(array)):
                     raise Misfit(f"{name} needs an array, and has one number. {_NOT_A_VECTOR}")
-                return _apply(name, lambda: _REDUCTIONS[name](value))
+                return self._reduce(name, np.ravel(value))
             case "max" | "min", [_, _, *_]:
-                return _REDUCTIONS[name](_alike([*map(self, args)], "be compared"), axis=0)
+                return self._reduce(name, _alike([*map(self, args)], "be compared"))
         raise BadText(f"{name} is written {_USAGE.get(name, _USAGE['sum']).format(name)}.")
 
-    def _derivative(self, body: ast.expr, name: str, index: ast.expr | None) -> Any:
+    def _reduce(self, name: str, terms: Any) -> Any:
+        terms = np.array(terms, dtype=float)
+        result = _REDUCTIONS[name](terms, axis=0)
+        if name in ("max", "min"):
+            self._note_branch(terms == result)
+        return result
+
+    def _note_branch(self, truths: Any) -> None:
+        if self.branches is not None:
+            self.branches.append(np.asarray(truths).tobytes())
+
+    def _disturbed(self, node: ast.AST, estimate: Estimate) -> Any:
+        value = estimate.value + self.noise.error(node, estimate) if self.noise else estimate.value
+        return np.asarray(value)[()]
+
+    def _derivative(self, body: ast.expr, name: str, index: ast.expr | None) -> Estimate:
         if self.derivatives == MOST_DERIVATIVES:
             raise BadText(f"it nests derivatives beyond the limit of {MOST_DERIVATIVES}.")
+
+        def moved(x: Any, branches: list[Any] | None = None) -> Scope:
+            inner = self.where(name, x)
+            inner.derivatives, inner.branches = self.derivatives + 1, branches
+            return inner
+
         x = self.lookup(name)
         entries = np.arange(np.size(x)).reshape(np.shape(x))
         entries = entries if index is None else self._entry(entries, index)
         if self.context.first_pass:
-            self.where(name, x, derivatives=1)(body)  # a function may refuse here, and say why
-        slopes, errors = derivative(lambda x: self.where(name, x, 1, 1).or_nan(body), x, entries)
-        return slopes if self.noise is None else slopes + errors * self.noise.choice([-1, 1])
+            moved(x)(body)  # a function may refuse here, and say why
+        if self.branches is not None:
+            moved(x, self.branches).or_nan(body)
+        self.context.work += _WORK_OF_A_SLOPE * np.size(entries)
+        return derivative(lambda x: moved(x).or_nan(body), x, entries)
 
-    def _expected(self, body: ast.expr, random: list[str]) -> Any:
+    def _expected(self, node: ast.Call, body: ast.expr, random: list[str]) -> Any:
         if not random:
             return self(body)
-        if random[0] in self.context.names.declared:
-            outcomes = self._owner(set()).values[random[0]]
-        else:
-            law = self.context.names.definitions[random[0]].body
-            assert isinstance(law, ast.Call)
-            name = ast.unparse(law.func)
-            args = [self._items(arg) if name == "Uniform" else self(arg) for arg in law.args]
-            outcomes = _apply(name, lambda: list(DISTRIBUTIONS[name](self._nodes(), *args)))
-        return sum(
-            chance * self.where(random[0], value)._expected(body, random[1:])
-            for value, chance in outcomes
-        )
+        name, names = random[0], self.context.names
+
+        def rest(inner: Scope) -> Any:
+            return inner._expected(node, body, random[1:])
+
+        def outcome(value: Any) -> tuple[Any, list[Any]]:
+            return rest(self.where(name, value)), []
+
+        if name in names.declared:  # its outcomes and their chances are part of the point
+            return weighted(outcome, self._owner(set()).values[name]).value
+        law = names.definitions[name].body
+        assert isinstance(law, ast.Call)
+        kind = ast.unparse(law.func)
+        args = [self._items(arg) if kind == "Uniform" else self(arg) for arg in law.args]
+        mean = partial(DISTRIBUTIONS[kind], outcome)
+        if kind == "Normal":
+            f = self._integrand(name, rest, (-np.inf, np.inf))
+            mean = partial(DISTRIBUTIONS[kind], f, grid=self._grid())
+        return self._disturbed(law, _apply(kind, lambda: mean(*args)))
+
+    def _grid(self) -> list[float]:
+        """With noise, an outermost integral starts from other panels, to catch a spike."""
+        return self.noise.grid if self.noise and self.branches is None else PLAIN_GRID
+
+    def _integrand(
+        self, name: str, body: Callable[[Scope], Any], ends: tuple[float, float]
+    ) -> Integrand:
+        def f(t: float) -> tuple[Any, list[Any]]:
+            self.context.work += _WORK_OF_A_HEIGHT
+            inner = self.where(name, t)
+            inner.branches = []
+            try:
+                return body(inner), inner.branches
+            except Undefined:
+                return np.nan, inner.branches
+
+        if self.branches is not None:  # an integral around this one has kinks where these change
+            self.branches += [f(end)[1] for end in ends]
+        return f
 
     def _loop(self, loops: list[ast.comprehension]) -> Iterator[Scope]:
         if not loops:
@@ -291,7 +401,9 @@ class Scope:
                 if not np.ndim(items):
                     raise BadText(f"{ast.unparse(node)[:40]} is one number. Run over a range(...).")
         if len(items[: MOST_TERMS + 1]) * self.terms > MOST_TERMS:
-            raise BadText(f"its range, with those around it, passes the limit of {MOST_TERMS:,}.")
+            raise TooManyTerms(
+                f"its range, with those around it, passes the limit of {MOST_TERMS:,}."
+            )
         return items
 
     def _subscript(self, array: ast.expr, index: ast.expr) -> Any:
@@ -301,7 +413,7 @@ class Scope:
             if definition and len(definition.indices) == len(parts(index)):
                 places = list(map(self._place, parts(index)))
                 if all(isinstance(place, int) and place >= 0 for place in places):
-                    return self._bound(definition.indices, places)(definition.body)
+                    return self._body(definition, places)
         return self._entry(self(array), index)
 
     def _entry(self, array: Any, index: ast.expr) -> Any:
@@ -341,14 +453,10 @@ class Scope:
 
     def _exact(self, value: Any) -> Any:
         """Whole numbers without their noise, for where only a whole number will do."""
-        if self.noise is None or np.asarray(value).dtype.kind != "f":
+        if self.noise is None or not _is_float(value):
             return value
         whole = np.round(value)
-        return np.where(np.abs(value - whole) <= 100 * _JITTER * np.abs(whole), whole, value)[()]
-
-    def _nodes(self) -> int:
-        """With noise, integrals take fewer points, which shows their error too."""
-        return 64 if self.noise is None else int(self.noise.integers(40, 56))
+        return np.where(np.abs(value - whole) <= _TIED * np.abs(whole), whole, value)[()]
 
 
 _USAGE = {
@@ -368,6 +476,10 @@ def numeric(value: Any, what: str) -> Any:
     if array.dtype.kind not in "biuf" or not array.size:
         raise TypeError(f"{what} must be a real number, or an array of them")
     return array.astype(float if array.dtype.kind == "f" else int)[()]
+
+
+def _is_float(value: Any) -> bool:
+    return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype == float)
 
 
 def _apply(name: str, call: Callable[[], Any]) -> Any:
@@ -394,5 +506,5 @@ def _adds_a_row(kind: type, left: tuple[int, ...], right: tuple[int, ...]) -> bo
 
 def _compare(sign: ast.cmpop, a: Any, b: Any) -> Any:
     """Numbers that differ only by rounding count as equal."""
-    tied = np.abs(np.subtract(a, b)) < 100 * _JITTER * np.abs(a)
+    tied = np.abs(np.subtract(a, b)) < _TIED * np.abs(a)
     return _COMPARISONS[type(sign)](np.where(tied, b, a), b)

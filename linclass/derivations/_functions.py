@@ -1,10 +1,9 @@
-"""The functions and distributions that a derivation may use without defining them."""
+"""The functions that a derivation may use without defining them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,11 +13,14 @@ from linclass.glm import sigmoid
 from linclass.softmax import softmax
 
 MOST_TERMS = 10_000  # of a sum, counting those of the sums around it
-_Outcomes = Iterable[tuple[Any, Any]]  # values and their probabilities
 
 
 class Undefined(BadText):
     """A function refused its arguments, which at most points only means "no value here"."""
+
+
+class TooManyTerms(BadText):
+    """A sum that is beyond the limit."""
 
 
 class Misfit(BadText):
@@ -61,46 +63,4 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "outer": _outer,
     "eye": _eye,
     "len": len,
-}
-
-
-@cache
-def _hermite(nodes: int) -> tuple[Any, Any]:
-    z, weights = np.polynomial.hermite_e.hermegauss(nodes)
-    return z, weights / weights.sum()
-
-
-def _normal(nodes: int, mean: float, variance: float) -> _Outcomes:
-    z, weights = _hermite(nodes // 2)
-    return zip(float(mean) + np.sqrt(float(variance)) * z, weights, strict=True)
-
-
-def _bernoulli(nodes: int, mu: float) -> _Outcomes:
-    return [(0, 1 - float(mu)), (1, float(mu))]
-
-
-def _poisson(nodes: int, mu: float) -> _Outcomes:
-    if not 0 < float(mu) < 1000:
-        raise ValueError("its mean must lie between 0 and the limit of 1,000")
-    counts = range(int(mu + 10 * math.sqrt(mu) + 20))
-    return [(y, math.exp(y * math.log(mu) - mu - math.lgamma(y + 1))) for y in counts]
-
-
-def _categorical(nodes: int, P: Any) -> _Outcomes:
-    if np.ndim(P) != 1 or abs(np.sum(P) - 1) > 0.05:  # a derivative may nudge one of them
-        raise ValueError("it needs a vector of probabilities that sum to 1")
-    return enumerate(P)
-
-
-def _uniform(nodes: int, values: Any) -> _Outcomes:
-    return [(value, 1 / len(values)) for value in values]
-
-
-# `nodes` says how finely to sample a distribution that has no end of outcomes.
-DISTRIBUTIONS: dict[str, Callable[..., _Outcomes]] = {
-    "Bernoulli": _bernoulli,
-    "Categorical": _categorical,
-    "Normal": _normal,
-    "Poisson": _poisson,
-    "Uniform": _uniform,
 }

@@ -10,7 +10,7 @@ from itertools import groupby
 
 from linclass._support.chains import Chain, Declaration, Definition, Line
 from linclass._support.expressions import blaming, expression, split
-from linclass.derivations._functions import DISTRIBUTIONS
+from linclass.derivations._integrals import DISTRIBUTIONS
 from linclass.derivations._sets import SETS
 from linclass.derivations._symbols import is_symbol, symbol, text, width
 from linclass.derivations._typeset import Typesetter, bracketed

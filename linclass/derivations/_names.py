@@ -10,11 +10,13 @@ from typing import Any
 
 from linclass._support.chains import Chain, Definition, parts
 from linclass._support.expressions import BadText, blaming, shortened
-from linclass.derivations._functions import DISTRIBUTIONS, FUNCTIONS
+from linclass.derivations._functions import FUNCTIONS
+from linclass.derivations._integrals import DISTRIBUTIONS
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf}
 FORMS = {"d", "grad", "E", "integral", "range", "sum", "prod", "max", "min", "mean"}
 _BUILT_IN = {*FORMS, *FUNCTIONS, *DISTRIBUTIONS}
+_MOST_LISTED = 30  # unknown names, in one message
 
 
 class Names:
@@ -33,8 +35,12 @@ class Names:
         self._free: dict[ast.AST, set[str]] = {}
         self._unknown_functions: set[str] = set()
         self._nodes = chain.nodes
+        entries = (node for node in self._nodes if isinstance(node, ast.Subscript))
+        self._subscripts = {ast.unparse(part) for entry in entries for part in parts(entry.slice)}
+        self.stated_sizes = _stated_sizes(chain)
 
         free = self._read_statements()
+        self.random = set(filter(self._is_random, [*chain.declarations, *chain.definitions]))
         used = free.union(*self.uses.values())
         self.unused = [name for name in chain.definitions if name not in used]
         free = free.union(*(self.uses[name] for name in self.unused)) - chain.definitions.keys()
@@ -42,12 +48,11 @@ class Names:
         self.declared = {name: d for name, d in chain.declarations.items() if name in free}
         missing = free - setting.keys() - chain.declarations.keys()
         self.sizes = [name for name in self._sizes() if name in missing]
-        subscripts = {ast.unparse(part) for index in self._subscripts() for part in index}
-        self.indices = sorted((missing & subscripts) - set(self.sizes))
+        self.indices = sorted((missing & self._subscripts) - set(self.sizes))
         missing -= {*self.sizes, *self.indices, *CONSTANTS}
         self._refuse(missing | self._unknown_functions)
 
-    def is_random(self, name: str) -> bool:
+    def _is_random(self, name: str) -> bool:
         match self.definitions.get(name):
             case Definition(parameters=(), indices=(), body=ast.Call(ast.Name(law))):
                 return law in DISTRIBUTIONS and self.is_built_in(law)
@@ -60,17 +65,6 @@ class Names:
         own = self.definitions.get(function)
         theirs = function in self.functions or self.is_declared(function, "smooth")
         return not theirs and not (own and own.parameters)
-
-    def stated_size(self, index: str) -> ast.expr | None:
-        """The k of `c in range(k)`, in a declaration or in a sum."""
-        if self.is_declared(index, "range"):
-            return self.chain.declarations[index].arguments[-1]
-        for node in self._nodes:
-            match node:
-                case ast.comprehension(ast.Name(name), ast.Call(ast.Name("range"), [size])):
-                    if name == index:
-                        return size
-        return None
 
     def absent_definitions(self) -> list[str]:
         """A sentence for each d(L, z) that is 0 because L is written without the definition z."""
@@ -156,11 +150,6 @@ class Names:
             self.uses[name] = self.free(definition.body) - bound
         return self.uses[name]
 
-    def _subscripts(self, array: str = "") -> list[list[ast.expr]]:
-        """What stands between square brackets after `array`, or after anything."""
-        entries = (node for node in self._nodes if isinstance(node, ast.Subscript))
-        return [parts(e.slice) for e in entries if not array or ast.unparse(e.value) == array]
-
     def _sizes(self) -> list[str]:
         """The names that count something. Rows come before columns, so that X can be tall."""
         trees: list[ast.expr] = []
@@ -168,11 +157,10 @@ class Names:
             counted = declaration.kind not in ("interval", "choices")
             trees += declaration.expressions if counted else declaration.shape
         shapes = [d.shape for d in self.chain.declarations.values() if len(d.shape) == 2]
-        subscripts = {ast.unparse(part) for index in self._subscripts() for part in index}
         for node in self._nodes:
             match node:  # a sum over an array must use that array's own size
                 case ast.comprehension(ast.Name(i), ast.Call(ast.Name("range"), ends)):
-                    trees += [] if i in subscripts else ends
+                    trees += [] if i in self._subscripts else ends
                 case ast.Call(ast.Name("eye"), size):
                     trees += size
         names = dict.fromkeys(name for tree in trees for name in sorted(self.free(tree)))
@@ -188,7 +176,7 @@ class Names:
             nodes = (node for tree in statement.expressions for node in ast.walk(tree))
             if any(isinstance(node, ast.Name) and node.id in missing for node in nodes):
                 with blaming(statement.title):
-                    raise BadText(self._advice(sorted(missing)))
+                    raise BadText(self._advice(sorted(missing)[:_MOST_LISTED]))
 
     def _advice(self, missing: list[str]) -> str:
         known = [*self._setting, *self.definitions, *self.chain.declarations]
@@ -197,7 +185,8 @@ class Names:
         for name in missing:
             if name in FUNCTIONS and len(missing) == 1:
                 return f"{name} is a function. Write {name}(...)."
-            sets.setdefault(self._likely_set(name), []).append(name[:40])
+            if name not in map(ast.unparse, self.stated_sizes.values()):
+                sets.setdefault(self._likely_set(name), []).append(name[:40])
             like = [*known, *_BUILT_IN] if name in self._unknown_functions else known
             guesses += get_close_matches(name, like, n=1, cutoff=0.75)
         listed = ", ".join(name[:40] for name in missing)
@@ -209,20 +198,46 @@ class Names:
     def _likely_set(self, name: str) -> str:
         if name in self._unknown_functions:
             return "smooth"
-        sizes = []
-        if indices := self._subscripts(name):
-            stated = [self.stated_size(ast.unparse(part)) for part in max(indices, key=len)]
-            sizes = [ast.unparse(size) if size else "d" for size in stated]
+        used_as = "R"
         for node in self._nodes:
             match node:
-                case ast.BinOp(a, ast.MatMult(), b):
-                    factors = [
-                        ast.unparse(side).split("[")[0].removesuffix(".T") for side in (a, b)
-                    ]
-                    if name in factors and name[0].isupper() and len(sizes) < 2:
-                        sizes = [*(sizes or ["n"]), "d"]
-                    elif name in factors:
-                        sizes = sizes or ["d"]
-        if len(sizes) == 1 and sizes[0].isidentifier():
-            return f"R**{sizes[0]}"
-        return f"R**({', '.join(sizes)})" if sizes else "R"
+                case ast.Subscript(ast.Name(array), index) if array == name:
+                    stated = [self.stated_sizes.get(ast.unparse(part)) for part in parts(index)]
+                    sizes = [shortened(ast.unparse(size)) if size else "d" for size in stated]
+                    if name[0].isupper() and not sizes[1:]:
+                        sizes.append("d")
+                    return (
+                        f"R**({', '.join(sizes)})"
+                        if sizes[1:] or not sizes[0].isidentifier()
+                        else f"R**{sizes[0]}"
+                    )
+                case ast.Call(ast.Name("inv" | "det" | "trace"), [ast.Name(matrix)]) if (
+                    matrix == name
+                ):
+                    return "R**(d, d)"
+                case ast.BinOp(ast.BinOp(u, ast.MatMult(), ast.Name(matrix)), ast.MatMult(), v):
+                    if matrix == name and ast.unparse(u).removesuffix(".T") == ast.unparse(v):
+                        return "R**(d, d)"
+            if name in _arrays_in(node):
+                used_as = "R**(n, d)" if name[0].isupper() else "R**d"
+        return used_as
+
+
+def _arrays_in(node: ast.AST) -> list[str]:
+    """The parts of this node that must be arrays."""
+    match node:
+        case ast.BinOp(a, ast.MatMult(), b):
+            return [ast.unparse(a), ast.unparse(b)]
+        case ast.Attribute(a) | ast.Call(ast.Name("sum" | "norm" | "softmax" | "grad"), [*_, a]):
+            return [ast.unparse(a)]
+    return []
+
+
+def _stated_sizes(chain: Chain) -> dict[str, ast.expr]:
+    """The k of each `c in range(k)`, in a declaration or else in the first sum over c."""
+    sizes = {d.name: d.arguments[-1] for d in chain.declarations.values() if d.kind == "range"}
+    for node in chain.nodes:
+        match node:
+            case ast.comprehension(ast.Name(index), ast.Call(ast.Name("range"), [size])):
+                sizes.setdefault(index, size)
+    return sizes

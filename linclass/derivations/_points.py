@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from itertools import cycle, islice, product
+from itertools import islice, product
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ from linclass.derivations._sets import REACH, REACH_OF_ENTRIES, SETS, ends
 
 MOST_COMBINATIONS = 2_000
 LEAST_POINTS = 12
+MOST_SIZE = 100  # of one axis of a declared array
+_MOST_CORNERS = 200  # beyond this, a corner meets one combination of choices and not all
 _OUTCOMES = 3  # of a variable that is declared `random`
 
 Values = dict[str, Any]
@@ -27,14 +30,12 @@ Values = dict[str, Any]
 
 class Point(NamedTuple):
     values: Values
+    combination: int  # which of the combinations of choices it has
     on_edge: bool = False  # at the very end of a range, or at 0, where a formula may be undefined
 
 
 class Points:
-    """Seeded, so that a chain meets the same points each time.
-
-    `required` starts with one point for each of the `combinations` of choices and indices.
-    """
+    """Seeded, so that a chain meets the same points each time."""
 
     def __init__(self, context: Context) -> None:
         self._context, self._names = context, context.names
@@ -55,23 +56,36 @@ class Points:
         # that n cannot pass for 3.
         smallest_first = list(enumerate(reversed(self._names.sizes)))
         self.combinations = self._combine({name: 3 + i for i, name in smallest_first})
+        self._larger = (
+            self._combine({name: 4 + 2 * i for i, name in smallest_first}, sample=4)
+            if smallest_first
+            else []
+        )
         self._varied = bool(self.ranges or self._draws)
-        rounds = math.ceil(LEAST_POINTS / len(self.combinations)) if self._varied else 1
-        self.required = [Point(self._fill(picks)) for picks in self.combinations * rounds]
-        if smallest_first:
-            larger = self._combine({name: 4 + 2 * i for i, name in smallest_first}, sample=4)
-            count = len(self.combinations)
-            self.required[count:count] = [Point(self._fill(picks)) for picks in larger]
-        self.required += self._meeting_equalities()
-        corners = list(self._corners())
-        each = len(self.combinations) if len(corners) * len(self.combinations) < 200 else 1
-        turns = cycle(self.combinations)
-        for values, on_edge in corners:
-            self.required += [Point(self._fill(p | values), on_edge) for p in islice(turns, each)]
 
-    def more(self) -> Iterator[Point]:
+    def planned(self) -> Iterator[Point]:
+        """Each combination of choices and indices comes first, and the corners of ranges last."""
+        count = len(self.combinations)
+        for turn in range(count * math.ceil(LEAST_POINTS / count) if self._varied else count):
+            yield self._point(turn)
+        for turn, picks in enumerate(self._larger):
+            yield self._point(turn, picks)
+        yield from self._meeting_equalities()
+        corners, turns = list(self._corners()), itertools.count()
+        each = count if len(corners) * count < _MOST_CORNERS else 1
+        for values, on_edge in corners:
+            yield from (self._point(turn, values, on_edge) for turn in islice(turns, each))
+
+    def more(self, combination: int | None = None) -> Iterator[Point]:
         if self._varied:
-            yield from (Point(self._fill(picks)) for picks in cycle(self.combinations))
+            yield from map(
+                self._point,
+                itertools.count() if combination is None else itertools.repeat(combination),
+            )
+
+    def _point(self, turn: int, fixed: Values | None = None, on_edge: bool = False) -> Point:
+        turn %= len(self.combinations)
+        return Point(self._fill(self.combinations[turn] | (fixed or {})), turn, on_edge)
 
     def describe(self) -> str:
         """Such as "a, b from -5 to 5; y = 0 or 1; every j; random w"."""
@@ -143,8 +157,10 @@ class Points:
             if kind == "range" and not range(*arguments):
                 raise BadText("its range is empty.")
             sizes = [*shape, *(arguments[0] for _ in range(SETS[kind].axes))]
-            if min(sizes, default=1) < 1 or math.prod(sizes) > MOST_TERMS:
-                raise BadText(f"an array has from 1 entry to the limit of {MOST_TERMS:,}.")
+            if not all(0 < size <= MOST_SIZE for size in sizes):
+                raise BadText(f"a size runs from 1 to the limit of {MOST_SIZE}.")
+            if math.prod(sizes) > MOST_TERMS:
+                raise BadText(f"an array passes the limit of {MOST_TERMS:,} entries.")
 
         def member() -> Any:
             self._context.work += math.prod(shape)
@@ -202,29 +218,26 @@ class Points:
             name: index.length or scope.stated_size(name) or 1 for name, index in indices.items()
         }
 
-    def _meeting_equalities(self) -> list[Point]:
+    def _meeting_equalities(self) -> Iterator[Point]:
         """No random point meets `where u == 0`, so we make some that do."""
         equalities: dict[str, ast.expr] = {}
-        points: list[Point] = []
         for line in self._names.chain.lines:
             for condition in line.conditions:
                 match condition:
                     case ast.Compare(ast.Name(name), [ast.Eq()], [value]) if name in self.ranges:
                         equalities[name] = value
-                        with blaming(line.title):
-                            points += self._moved(equalities)
-        return points
+                        for turn in range(max(LEAST_POINTS, len(self.combinations))):
+                            with blaming(line.title):
+                                yield self._moved(self._point(turn), equalities)
 
-    def _moved(self, equalities: dict[str, ast.expr]) -> Iterator[Point]:
-        for picks in islice(cycle(self.combinations), max(LEAST_POINTS, len(self.combinations))):
-            values = self._fill(picks)
-            for name, tree in equalities.items():
-                value = Scope(self._context, values).number(tree, f"what {name} equals")
-                if self.ranges[name][0] < value < self.ranges[name][1]:
-                    values[name] = value
-            yield Point(values)
+    def _moved(self, point: Point, equalities: dict[str, ast.expr]) -> Point:
+        for name, tree in equalities.items():
+            value = Scope(self._context, point.values).number(tree, f"what {name} equals")
+            if self.ranges[name][0] < value < self.ranges[name][1]:
+                point.values[name] = value
+        return point
 
-    def _corners(self) -> Iterator[Point]:
+    def _corners(self) -> Iterator[tuple[Values, bool]]:
         """The ends and the middle of each range, zero, and points just beside the ends and zero."""
         inequalities = any(line.relation.startswith(("<", ">")) for line in self._names.chain.lines)
         edges = {}
@@ -235,23 +248,22 @@ class Points:
             if low < 0 < high:
                 edges[name].append(0.0)
             near = [*near_ends, 1e-3, -1e-3, 0.05, -0.05]
-            yield from (Point({name: x}) for x in near if low < x < high and x not in edges[name])
-            yield from (Point({name: x}, True) for x in sorted({*edges[name], (low + high) / 2}))
+            yield from (({name: x}, False) for x in near if low < x < high and x not in edges[name])
+            yield from (({name: x}, True) for x in sorted({*edges[name], (low + high) / 2}))
             if inequalities:  # bounds tend to be reached or broken very near zero, and at 1
-                yield from (
-                    Point({name: x}, True) for x in (1e-6, -1e-6, 1.0, -1.0) if low < x < high
-                )
+                yield from (({name: x}, True) for x in (1e-6, -1e-6, 1.0, -1.0) if low < x < high)
         if len(edges) > 1:
             every = (
                 product(*edges.values())
                 if len(edges) < 4
                 else ([self._rng.choice(ends) for ends in edges.values()] for _ in range(32))
             )
-            yield from (Point(dict(zip(edges, ends, strict=True)), True) for ends in every)
+            yield from ((dict(zip(edges, ends, strict=True)), True) for ends in every)
 
     def _fill(self, picks: Values) -> Values:
         values = {name: self._rng.uniform(*ends) for name, ends in self.ranges.items()}
         values = self._fixed | values | picks
+        self._context.work += len(values)
         for name, draw in self._draws.items():
             values[name] = draw(values)
         return values

@@ -3,118 +3,207 @@
 from __future__ import annotations
 
 import ast
+import copy
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from linclass._support.expressions import shortened
-from linclass.derivations._points import Points
-from linclass.derivations._step import Step, Trial
+from linclass._support.chains import Line
+from linclass._support.expressions import BadText, shortened, terms
+from linclass.derivations._series import judge
+from linclass.derivations._step import Outcome, Trial, excess_of, shapes_fit
 
-_CLAIMS = {"=": "equal to", "~": "close to", "<=": "at most", ">=": "at least"}
-_CLAIMS |= {"<": "below", ">": "above"}
-
-
-def explain(step: Step, failed: Trial, trials: list[Trial], points: Points) -> str:
-    line = step.line
-    if step.origin.number == line.number:
-        opening, old, new = f"Line {line.number} is false.", "its left side", "its right side"
-    else:
-        old, new = f"line {step.origin.number}", f"line {line.number}"
-        opening = f"Line {line.number} does not follow from {old}."
-    if cause := failed.misfit(step):
-        return f"Line {line.number} has no value: {cause}"
-    a, b = failed.value(step.before), failed.value(line.right)
-    if not step.shapes_fit(a, b):
-        return f"{opening} The shapes differ: {old} is {_shape(a)}, and {new} is {_shape(b)}."
-
-    a, b = np.broadcast_arrays(a, b)
-    gaps = {"<": a - b, ">": b - a}.get(line.relation[0], np.abs(a - b))
-    gaps = np.where(np.isfinite(a) != np.isfinite(b), np.inf, np.nan_to_num(gaps, nan=-np.inf))
-    worst = np.unravel_index(gaps.argmax(), a.shape)
-    digits = next((n for n in (4, 8) if f"{a[worst]:.{n}g}" != f"{b[worst]:.{n}g}"), 14)
-    entry = f"entry {[int(i) for i in worst]} of " if worst else ""
-    example = f"{entry}{old} is {a[worst]:.{digits}g} and {new} is {b[worst]:.{digits}g}."
-    values = failed.scope.values if failed.scope else {}
-    shown = [
-        f"{name} = {_value(v)}"
-        for name, v in values.items()
-        if not isinstance(v, list) and not callable(v) and np.size(v) <= 4
-    ][:8]
-    example = f"At {', '.join(shown)}, {example}" if shown else example[0].upper() + example[1:]
-
-    if not np.isfinite([a[worst], b[worst]]).all():
-        slip = "One is undefined or overflows where the other has a value."
-    elif line.remainder is not None:
-        slip = f"The gap does not shrink as fast as {shortened(ast.unparse(line.remainder))}."
-    elif line.within:
-        slip = f"They are not within {line.within}."
-    elif line.relation in ("<", ">") and a[worst] == b[worst]:
-        slip = f"They are equal there, or too close for a float to tell. Try {line.relation}=."
-    elif line.relation != "=":
-        slip = f"So {old} is not always {_CLAIMS[line.relation]} {new}."
-    else:
-        ordinary = [trial for trial in trials if not trial.point.on_edge and trial.meets(step)][:24]
-        slip = _pattern(step, ordinary or [failed], old, new) or _cases(step, ordinary, points)
-    return " ".join(filter(None, [opening, example, slip]))
+_CLAIMS = {"<=": "at most", ">=": "at least", "<": "below", ">": "above"}
+_FITS = 1e-6  # of the gap: what an explanation may leave over
 
 
-def _pattern(step: Step, trials: list[Trial], old: str, new: str) -> str:
-    shape = trials[0].value(step.before).shape
+class Failure:
+    """`line` fails in the trial `failed`. `trials` are ordinary points, to test explanations on."""
 
-    def everywhere(node: ast.expr) -> Any:
-        values = [trial.value(node) for trial in trials]
-        return np.array(
-            [v if v.shape == shape else np.full(shape, np.nan if v.ndim else v) for v in values]
+    def __init__(self, line: Line, failed: Trial, trials: list[Trial]) -> None:
+        self.line, self.failed, self.trials = line, failed, trials or [failed]
+        origin = line.origin or line
+        self.opening = f"Line {line.number} is false."
+        if origin.number != line.number:
+            self.old, self.new = f"line {origin.number}", f"line {line.number}"
+            self.opening = f"Line {line.number} does not follow from {self.old}."
+        elif sum(other.number == line.number for other in failed.context.names.chain.lines) > 1:
+            self.old, self.new = _written(line.before), _written(line.right)
+        else:
+            self.old, self.new = "its left side", "its right side"
+
+    def explain(self, choices: list[str]) -> str:
+        a, b = self.failed.value(self.line.before), self.failed.value(self.line.right)
+        slip = ""
+        if cause := self.failed.misfit(self.line):
+            facts = f"Line {self.line.number} has no value: {cause}"
+        elif not shapes_fit(self.line, a, b):
+            shapes = f"{self.old} is {_shape(a)}, and {self.new} is {_shape(b)}"
+            facts = f"{self.opening} The shapes differ: {shapes}."
+        else:
+            facts = f"{self.opening} {self._example(*np.broadcast_arrays(a, b))}"
+            with suppress(BadText):  # the verdict stands, even if explaining is too much work
+                slip = self._slip(a, b, choices)
+        return f"{facts} {self._outer_product() or slip}".strip()
+
+    def _example(self, a: Any, b: Any) -> str:
+        gaps = np.nan_to_num(excess_of(self.line, a, b), nan=-np.inf)
+        gaps = np.where(np.isfinite(a) != np.isfinite(b), np.inf, gaps)
+        worst = np.unravel_index(gaps.argmax(), a.shape)
+        digits = next((n for n in (4, 8) if f"{a[worst]:.{n}g}" != f"{b[worst]:.{n}g}"), 14)
+        entry = f"entry {[int(i) for i in worst]} of " if worst else ""
+        values = (
+            f"{entry}{self.old} is {a[worst]:.{digits}g} and {self.new} is {b[worst]:.{digits}g}"
         )
+        scope = self.failed.scope()
+        point = scope.values if scope else {}
+        small = {
+            k: v
+            for k, v in point.items()
+            if isinstance(v, int | float | np.generic | np.ndarray) and np.size(v) <= 4
+        }
+        shown = ", ".join([f"{name} = {_value(value)}" for name, value in small.items()][:8])
+        return f"At {shown}, {values}." if shown else f"Here {values}."
 
-    a, b = everywhere(step.before), everywhere(step.line.right)
-    usable = np.isfinite(a) & np.isfinite(b)
-    if len({f"{value:.9g}" for value in a[usable]}) < 3:  # few numbers fit any pattern
+    def _slip(self, a: Any, b: Any, choices: list[str]) -> str:
+        line = self.line
+        if line.remainder is None and (np.isfinite(a) != np.isfinite(b)).any():
+            undefined = "One is undefined or overflows where the other has a value."
+            return (
+                self._sign("right") or f"{undefined} If such values are not meant, add a `where`."
+            )
+        if line.remainder is not None:
+            slow = f"The gap does not shrink as fast as {_written(line.remainder)}."
+            return f"{slow} {self._sign('right')}"
+        if line.within:
+            return f"They are not within {line.within}."
+        if line.relation in ("<", ">") and excess_of(line, a, b).max() == 0:
+            return f"They are equal there, or too close for a float to tell. Try {line.relation}=."
+        if line.relation != "=":
+            return f"So {self.old} is not always {_CLAIMS[line.relation]} {self.new}."
+        return self._stray_index() or self._pattern() or self._cases(choices)
+
+    def _stray_index(self) -> str:
+        """The index of a sum, left behind when the sum was worked out."""
+        names = self.failed.context.names
+        new = names.free(self.line.right) - names.free(self.line.before)
+        stray = [name for name in names.indices if name in new and name in names.stated_sizes]
+        return f"Outside its sum, {stray[0]} is unknown, so each value was tried." if stray else ""
+
+    def _pattern(self) -> str:
+        line, old, new = self.line, self.old, self.new
+        shape = np.broadcast(self.failed.value(line.before), self.failed.value(line.right)).shape
+
+        def everywhere(node: ast.expr) -> Any:
+            """Points at which the arrays have other sizes are left out."""
+            values = [trial.value(node) for trial in self.trials]
+            return np.array(
+                [np.full(shape, v if v.shape in ((), shape) else np.nan) for v in values]
+            )
+
+        a, b = everywhere(line.before), everywhere(line.right)
+        usable = np.isfinite(a) & np.isfinite(b)
+        if (
+            max(
+                len(
+                    {
+                        f"{value:.9f}"
+                        for value in v[usable] / np.abs([a, b])[:, usable].max(initial=0)
+                    }
+                )
+                for v in (a, b)
+            )
+            < 3
+        ):
+            return ""  # few numbers fit any pattern
+
+        def explains(model: Any) -> bool:
+            return bool((np.abs(b - model) <= _FITS * np.abs(b - a)[usable].max())[usable].all())
+
+        if explains(-a):
+            return "The sign is flipped."
+        if sentence := self._sign("right"):
+            return sentence
+        if len(shape) == 2 and shape[0] == shape[1] and explains(a.swapaxes(1, 2)):
+            return "One is the transpose of the other."
+        if sentence := self._sign("left"):
+            return sentence
+        factor = np.sum((a * b)[usable]) / np.sum(a[usable] ** 2)
+        if _FITS < abs(factor) < 1 / _FITS**2 and explains(factor * a):
+            return f"Everywhere, {new} is {factor:.6g} times {old}: look for a constant factor."
+        for sign, term in terms(line.right):
+            if term is not line.right and explains(a + sign * everywhere(term)):
+                return f"It would hold without the term {_written(term)}."
+        for sign, term in terms(line.before):
+            if term is not line.before and explains(a - sign * everywhere(term)):
+                return f"It is as if the term {_written(term)} of {old} were lost."
+        offset = np.mean((b - a)[usable])
+        return f"Everywhere, they differ by {abs(offset):.6g}." if explains(a + offset) else ""
+
+    def _sign(self, side: str) -> str:
+        """Flip each sign of one side in turn, and see whether the step then holds."""
+        tree = self.line.right if side == "right" else self.line.before
+        outermost = [term for _, term in terms(tree)]
+        for node, term in _signed_terms(tree):
+            # Copy the tree, with the negative of this one term in its place.
+            flipped = copy.deepcopy(tree, {id(term): ast.UnaryOp(ast.USub(), term)})
+            if self._holds(replace(self.line, **{side: flipped}), [self.failed, *self.trials]):  # type: ignore[arg-type]
+                inside = "" if term in outermost else f" in {_written(node)}"
+                place = "" if side == "right" else f", in {self.old},"
+                return (
+                    f"It would hold if the term {_written(term)}{inside}{place} had the other sign."
+                )
         return ""
 
-    def explains(model: Any) -> bool:
-        return bool((np.abs(b - model) <= 1e-6 * np.abs(b - a)[usable].max())[usable].all())
+    def _outer_product(self) -> str:
+        context = self.failed.context
+        if not any(isinstance(node, ast.Attribute) for node in context.names.chain.nodes):
+            return ""
+        context = replace(context, outer_products=True)
+        trials = [Trial(context, trial.point) for trial in [self.failed, *self.trials]]
+        if not self._holds(self.line, trials):
+            return ""
+        return "For two vectors, a @ b.T is a dot product. It would hold with outer(a, b)."
 
-    if explains(-a):
-        return "The sign is flipped."
-    if len(shape) == 2 and shape[0] == shape[1] and explains(a.swapaxes(1, 2)):
-        return "One is the transpose of the other."
-    factor = np.sum((a * b)[usable]) / np.sum(a[usable] ** 2)
-    if abs(factor) > 1e-9 and explains(factor * a):
-        return f"Everywhere, {new} is {factor:.6g} times {old}: look for a constant factor."
-    terms = [("", *term) for term in _terms(step.line.right)]
-    terms += [(old, *term) for term in _terms(step.before)]
-    for place, sign, term in terms:
-        value, text = sign * everywhere(term), shortened(ast.unparse(term))
-        if place and len(_terms(step.before)) > 1 and explains(a - value):
-            return f"It is as if the term {text} of {old} were lost."
-        if not place and explains(a + 2 * value):
-            return f"It would hold if the term {text} had the other sign."
-        if not place and explains(a + value):
-            return f"It would hold without the term {text}."
-    offset = np.mean((b - a)[usable])
-    return f"Everywhere, they differ by {abs(offset):.6g}." if explains(a + offset) else ""
+    def _holds(self, line: Line, trials: list[Trial]) -> bool:
+        """Whether a mended line holds in the first trial, and fails in none."""
+        with suppress(BadText):
+            outcomes = (judge(trial, line, measure=False) for trial in trials)
+            return next(outcomes) is Outcome.HOLDS and Outcome.FAILS not in outcomes
+        return False
 
-
-def _cases(step: Step, trials: list[Trial], points: Points) -> str:
-    """The one choice, such as y = 0, that every failure has in common."""
-    outcomes = [(trial.point.values, trial.holds(step)) for trial in trials]
-    for name in points.choices:
-        picks = [values[name] for values, _ in outcomes]
-        if not any(map(np.ndim, picks)) and len(trials) >= 2 * len(set(picks)):
-            bad, good = (
-                {v[name] for v, held in outcomes if held is kind} for kind in (False, True)
-            )
-            if len(bad) == 1 and good and not bad & good:
-                return f"It fails only where {name} = {min(bad):g}."
-    return ""
+    def _cases(self, choices: list[str]) -> str:
+        """The one choice, such as y = 0, that every failure has in common."""
+        outcomes = [trial.judge(self.line, measure=False) for trial in self.trials]
+        for name in choices:
+            picks = [trial.point.values[name] for trial in self.trials]
+            if not any(map(np.ndim, picks)) and len(picks) >= 2 * len(set(picks)):
+                bad, good = (
+                    {pick for pick, outcome in zip(picks, outcomes, strict=True) if outcome is kind}
+                    for kind in (Outcome.FAILS, Outcome.HOLDS)
+                )
+                if len(bad) == 1 and good and not bad & good:
+                    return f"It fails only where {name} = {min(bad):g}."
+        return ""
 
 
-def _terms(node: ast.expr) -> list[tuple[int, ast.expr]]:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-        return [*_terms(node.left), (1 if isinstance(node.op, ast.Add) else -1, node.right)]
-    return [(1, node)]
+def _signed_terms(tree: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
+    """Each place where a sign may be wrong, and what it stands in. The outermost come first."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.BinOp(left, ast.Add() | ast.Sub(), right):
+                yield node, right
+                if len(terms(left)) == 1:
+                    yield node, left
+            case ast.BinOp(_, ast.Pow(), inner) | ast.Call(_, [inner, *_]) | ast.IfExp(_, inner):
+                yield node, inner.elt if isinstance(inner, ast.GeneratorExp) else inner
+
+
+def _written(node: ast.expr) -> str:
+    return shortened(ast.unparse(node))
 
 
 def _shape(value: Any) -> str:

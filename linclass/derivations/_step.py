@@ -1,169 +1,217 @@
-"""Decide whether one step holds at one point."""
+"""Decide whether one step holds at one point.
+
+Two sides never agree exactly, so we must know how much of a gap is the computer's own doing. We
+evaluate them again with every result disturbed a little, and call what that changes their noise.
+A gap beyond the noise is a failure. A gap within it is evidence only if the noise is small.
+"""
 
 from __future__ import annotations
 
 import ast
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from enum import Enum, auto
+from functools import cache
 from typing import Any
 
 import numpy as np
 
-from linclass._support.chains import Chain, Line
+from linclass._support.chains import Line
 from linclass._support.expressions import BadText
-from linclass.derivations._evaluate import Context, Scope
-from linclass.derivations._functions import Misfit
+from linclass.derivations._evaluate import Context, Noise, Scope
+from linclass.derivations._functions import FUNCTIONS, Misfit
+from linclass.derivations._names import CONSTANTS
 from linclass.derivations._points import Point
 
-_SAFETY = 30  # a gap must be this many times the noise before it counts
+_SAFETY = 30  # the noise is taken to be this many times what a disturbance changed
+_FEW_RUNS, _MANY_RUNS = 2, 5  # of disturbances: to trust an agreement, and to trust a gap
+# The noise is small if it leaves 7 digits, or 3 digits and 3 decimals. A zero has no digits, so its
+# noise is measured against the step's `unit`.
+_MANY_DIGITS, FEW_DIGITS, _NEARLY_ZERO = 1e-7, 1e-3, 1e-5
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
-    """The claim that `before`, which stands on the line `origin`, relates to `line.right`."""
-
-    before: ast.expr
-    origin: Line
-    line: Line
-    rtol: float  # a gap under this share of the value needs no closer look
-    conditions: list[ast.expr]  # its own, and those of the lines above
-
-    def shapes_fit(self, a: Any, b: Any) -> bool:
-        """A bare number, such as 0, or a lone NaN, stands for an array of any shape."""
-        return a.shape == b.shape or any(
-            not value.ndim
-            and (np.isnan(value) or not any(isinstance(n, ast.Name) for n in ast.walk(side)))
-            for value, side in ((a, self.before), (b, self.line.right))
-        )
-
-
-def steps(chain: Chain) -> list[Step]:
-    """A line that ends in O(...) has no value of its own, so the next looks further back."""
-    called = {ast.unparse(node.func) for node in chain.nodes if isinstance(node, ast.Call)}
-    rtol = 1e-8 if called & {"d", "grad", "integral"} else 1e-12
-    found, origin, before = [], chain.lines[0], chain.lines[0].right
-    conditions: list[ast.expr] = []
-    for line in chain.lines:
-        conditions = conditions + line.conditions
-        if line.left is not None:
-            origin, before = line, line.left
-        if line.relation and not line.unknown:
-            found.append(Step(before, origin, line, rtol, conditions))
-        if line.remainder is None:
-            origin, before = line, line.right
-    return found
+class Outcome(Enum):
+    HOLDS = auto()
+    FAILS = auto()
+    NOISY = auto()  # a gap could have been hidden
+    SILENT = auto()  # there is nothing to compare: both sides are undefined, or vanishingly small
 
 
 class Trial:
-    """One point, and the values of the lines there. `scope` is None if "solve for" has no root."""
+    """One point, and the values of the lines there.
 
-    def __init__(self, chain: Chain, context: Context, point: Point) -> None:
-        self.chain, self.context, self.point = chain, context, point
-        self.scope = self._scope(point.values, None)
-        self._values: dict[ast.expr, Any] = {}
-        self.misfits: dict[ast.expr, Misfit] = {}
+    Run 0 is exact, and the others are disturbed. `start` gives the scope in which a run starts.
+    """
 
-    def value(self, node: ast.expr) -> Any:
-        if node not in self._values:
+    def __init__(
+        self, context: Context, point: Point, start: Callable[[int], Scope] | None = None
+    ) -> None:
+        self.context, self.point = context, point
+        self._start = cache(
+            start or (lambda run: Scope(context, point.values, Noise(run) if run else None))
+        )
+        self._scopes: dict[int, Scope | None] = {}
+        self._values: dict[tuple[ast.expr, int], Any] = {}
+        self._misfits: dict[ast.expr, Exception] = dict(context.refusals)
+
+    def scope(self, run: int = 0) -> Scope | None:
+        """None if "solve for" finds no root."""
+        if run not in self._scopes:
+            first = self.context.names.chain.lines[0]
+            scope: Scope | None = self._start(run)
+            if scope and first.unknown:
+                exact = self.scope() if run else scope
+                scope = exact and scope.solving(first, exact.lookup(first.unknown))
+            self._scopes[run] = scope
+        return self._scopes[run]
+
+    def moved(self, values: dict[str, Any]) -> Trial:
+        """The same point but for these values. What does not depend on them is not found again."""
+        point = self.point._replace(values=self.point.values | values)
+        return Trial(self.context, point, lambda run: self._start(run).bound(values))
+
+    def value(self, node: ast.expr, run: int = 0) -> Any:
+        if (node, run) not in self._values:
+            scope = self.scope(run)
             try:
-                value = self.scope.or_nan(node) if self.scope else np.nan
+                value = scope.or_nan(node) if scope else np.nan
             except Misfit as cause:
-                value, self.misfits[node] = np.nan, cause
-            self._values[node] = np.asarray(value, float)
-        return self._values[node]
+                value, self._misfits[node] = np.nan, cause
+            self._values[node, run] = np.asarray(value, float)
+        return self._values[node, run]
 
-    def meets(self, step: Step) -> bool:
-        return all(self.scope and np.all(self.scope(test)) for test in step.conditions)
+    def noise(self, node: ast.expr, runs: int = _FEW_RUNS) -> Any:
+        exact, change = self.value(node), 0.0
+        for run in range(1, runs + 1):
+            change = np.maximum(change, np.abs(self.value(node, run) - exact))
+        return np.where(np.isfinite(exact), _SAFETY * np.where(np.isnan(change), np.inf, change), 0)
 
-    def misfit(self, step: Step) -> Misfit | None:
-        """Why a side of this step's own line has no value."""
-        return next((self.misfits[side] for side in step.line.sides if side in self.misfits), None)
+    def meets(self, conditions: list[ast.expr]) -> bool:
+        """A condition whose shapes do not fit is left to fail its line."""
+        return all(np.all(self.value(condition) != 0) for condition in conditions)
 
-    def holds(self, step: Step) -> bool | None:
-        """None if this point cannot tell."""
-        a, b, line = self.value(step.before), self.value(step.line.right), step.line
-        if self.misfit(step):
-            return False
-        if step.before in self.misfits:
-            return None
+    def misfit(self, line: Line) -> Exception | None:
+        """Why a part of this line has no value."""
+        for tree in line.expressions:
+            self.value(tree)
+        return next((self._misfits[t] for t in line.expressions if t in self._misfits), None)
+
+    def judge(self, line: Line, measure: bool = True) -> Outcome:
+        """Without `measure`, sides that agree to many digits hold, and their noise is not found."""
+        a, b = self.value(line.before), self.value(line.right)
+        if self.misfit(line):
+            return Outcome.FAILS
+        if line.before in self._misfits:
+            return Outcome.SILENT
+        if not shapes_fit(line, a, b):
+            return Outcome.FAILS
+        if line.remainder is not None:  # so far so good: `_series` judges the gap
+            return Outcome.HOLDS
         if not (np.isfinite(a).any() or np.isfinite(b).any()):
-            return None
-        if not step.shapes_fit(a, b) or (np.isfinite(a) != np.isfinite(b)).any():
-            return None if self.point.on_edge or self._overflows(step) else False
-        if line.remainder is not None:
-            return self._is_of_order(step, line.remainder)
-        a, b = (np.where(np.isfinite(side), side, 0) for side in (a, b))
-        size = np.maximum(np.abs(a), np.abs(b))
-        excess = {"<": a - b, ">": b - a}.get(line.relation[0], np.abs(a - b))
-        if line.within:
-            allowed = float(line.within.rstrip("%"))
-            excess = excess - (allowed / 100 * size.max() if "%" in line.within else allowed)
-        if line.relation in ("<", ">"):
-            finite = np.isfinite(self.value(step.before))
-            if (excess < -step.rtol * size)[np.broadcast_to(finite, size.shape)].all():
-                return True
-            tied = (finite & (excess == 0)).any()
-            return False if tied or self._is_rounding(step, excess) is False else None
-        if (excess <= step.rtol * size).all():
-            return True
-        holds = self._is_rounding(step, excess - step.rtol * size)
-        return None if holds is False and self._overflows(step) else holds
+            return Outcome.SILENT
+        if (np.isfinite(a) != np.isfinite(b)).any():
+            if self.point.on_edge:
+                return Outcome.SILENT
+            unsure = max(self.noise(line.before).max(), self.noise(line.right).max()) == np.inf
+            return Outcome.NOISY if unsure or self._overflows(line) else Outcome.FAILS
+        outcome = self._compare(line, finite(a), finite(b), measure)
+        return Outcome.NOISY if outcome is Outcome.FAILS and self._overflows(line) else outcome
 
-    def _overflows(self, step: Step) -> bool:
-        """Where we chose the values, a number too large or too small for a float is our fault."""
-        if not self.context.names.declared or not self.scope:
+    def _compare(self, line: Line, a: Any, b: Any, measure: bool) -> Outcome:
+        size, strict = np.maximum(np.abs(a), np.abs(b)), line.relation in ("<", ">")
+        excess = excess_of(line, a, b)
+        if line.within.endswith("%"):
+            excess = excess - float(line.within[:-1]) / 100 * size.max()
+        elif line.within:
+            excess = excess - float(line.within)
+        if strict:  # entries that are undefined on both sides are no tie
+            excess = np.where(np.isfinite(self.value(line.before)), excess, -np.inf)
+        rounding = self.context.rounding * size
+        agree = (excess < -rounding if strict else excess <= rounding).all()
+        if agree and size.any() and not measure:
+            return Outcome.HOLDS
+
+        for runs in range(_FEW_RUNS, _MANY_RUNS + 1):
+            noise_a, noise_b = self.noise(line.before, runs), self.noise(line.right, runs)
+            if (excess <= rounding + noise_a + noise_b).all():
+                break
+        else:
+            return Outcome.FAILS
+        noise = noise_a + noise_b
+        if (excess < -noise).all():  # a bound, with room to spare
+            return Outcome.HOLDS
+        noise = np.where(excess < -noise, 0, noise).max()
+        known = max(_largest_known(a, noise_a), _largest_known(b, noise_b))
+        if noise > max(_MANY_DIGITS * known, FEW_DIGITS * min(known, 1)):
+            if noise > _NEARLY_ZERO * self.unit(line):
+                return Outcome.NOISY
+            if known:
+                return Outcome.SILENT
+        if strict:
+            return Outcome.FAILS if (excess == 0).any() else Outcome.SILENT
+        return Outcome.HOLDS
+
+    def unit(self, line: Line) -> float:
+        """The size of the step's smallest part, or 1 if that is less.
+
+        In log(1 + exp(-z)) = 0 for z near 40 this is exp(-40), and the noise of the 1 would hide
+        it. Parts with a sum inside do not count, since they may be 0 but for rounding.
+        """
+        context, key = self.context, (line.before, line.right)
+        if key not in context.units:
+            shrinking = context.names.free(line.remainder) if line.remainder else set()
+            numbers = {k for k, v in context.sample[0].items() if not callable(v)}
+            known = {*numbers, *FUNCTIONS, *CONSTANTS} - shrinking
+            bodies = [definition.body for definition in context.names.definitions.values()]
+            sizes = [1.0]
+            for part in (part for tree in [*key, *bodies] for part in _products(tree, known)):
+                with suppress(BadText):
+                    values = [Scope(context, values)(part) for values in context.sample]
+                    sizes.append(max(np.abs(finite(value)).max() for value in values))
+            context.units[key] = min(size for size in sizes if size > 0)
+        return context.units[key]
+
+    def _overflows(self, line: Line) -> bool:
+        """Where we chose the values, a number too large or too small for a float is our doing."""
+        scope = self.scope()
+        if not scope or not self.context.names.declared:
             return False
         events: list[str] = []
-        with np.errstate(
-            over="call", under="call", divide="call", call=lambda e, _: events.append(e)
-        ):
-            for side in (step.before, step.line.right):
-                Scope(self.context, self.scope.values).or_nan(side)
+        with np.errstate(all="call", invalid="ignore", call=lambda kind, _: events.append(kind)):
+            for side in (line.before, line.right):
+                Scope(self.context, scope.values).or_nan(side)
         return bool(events)
 
-    def _is_rounding(self, step: Step, excess: Any) -> bool | None:
-        """Whether noise explains `excess`. None if it does, but would explain anything."""
-        sides = step.before, step.line.right
-        values = [np.nan_to_num(self.value(side), posinf=0, neginf=0) for side in sides]
-        noises: list[Any] = [0.0, 0.0]
-        for seed in range(5):
-            noisy = self.scope and self._scope(self.scope.values, np.random.default_rng(seed))
-            for i, side in enumerate(sides):
-                moved = np.abs((noisy.or_nan(side) if noisy else np.nan) - values[i])
-                moved = np.where(np.isfinite(self.value(side)), moved, 0)
-                noises[i] = np.maximum(
-                    noises[i], _SAFETY * np.where(np.isnan(moved), np.inf, moved)
-                )
-            tolerance = noises[0] + noises[1]
-            if (excess <= tolerance).all():
-                # The largest value that is known not to be zero. If there is none, both are zero.
-                known = max(
-                    np.max(np.abs(v) * (np.abs(v) > n)) for v, n in zip(values, noises, strict=True)
-                )
-                return bool(tolerance.max() < (1e-3 * known or np.inf)) or None
-        return False
 
-    def _is_of_order(self, step: Step, remainder: ast.expr) -> bool | None:
-        """Shrink the remainder fourfold, twice. The gap, as a multiple of it, must not grow."""
-        names = self.context.names.free(remainder) & self.point.values.keys()
+def _products(tree: ast.AST, known: set[str]) -> Iterator[ast.expr]:
+    """The parts of a tree that have no sum in them, and only `known` names."""
+    for part in ast.walk(tree):
+        if isinstance(part, ast.Name | ast.Constant | ast.BinOp | ast.Call):
+            nodes = list(ast.walk(part))
+            names = {node.id for node in nodes if isinstance(node, ast.Name)}
+            if names <= known and not any(
+                isinstance(n, ast.Add | ast.Sub | ast.MatMult) for n in nodes
+            ):
+                yield part
 
-        def scaled(factor: float) -> Trial:
-            values = {k: v * factor if k in names else v for k, v in self.point.values.items()}
-            return Trial(self.chain, self.context, Point(values))
 
-        halved, doubled = (np.abs(scaled(f).value(remainder)).max() for f in (0.5, 2))
-        if halved == doubled and not self.point.on_edge:
-            raise BadText("what is inside O(...) must shrink as its values shrink, or grow.")
-        trials = [scaled(1 / f if halved < doubled else f) for f in (16, 64, 256)]
-        gaps = [np.abs(t.value(step.before) - t.value(step.line.right)) for t in trials]
-        first, second, third = (
-            gap.max() / np.abs(trial.value(remainder)).max()
-            for gap, trial in zip(gaps, trials, strict=True)
-        )
-        if not np.isfinite([first, second, third]).all():
-            return None
-        grows = third > 1.8 * second > 1.8**2 * first
-        return not grows or trials[-1]._is_rounding(step, gaps[-1])
+def shapes_fit(line: Line, a: Any, b: Any) -> bool:
+    """A bare number, such as 0, or a lone NaN, stands for an array of any shape."""
+    for value, side in ((a, line.before), (b, line.right)):
+        if not value.ndim and a.shape != b.shape:
+            return np.isnan(value) or not any(isinstance(n, ast.Name) for n in ast.walk(side))
+    return bool(a.shape == b.shape)
 
-    def _scope(self, values: dict[str, Any], noise: np.random.Generator | None) -> Scope | None:
-        scope, first = Scope(self.context, values, noise), self.chain.lines[0]
-        return scope.solving(first) if first.unknown else scope
+
+def excess_of(line: Line, a: Any, b: Any) -> Any:
+    """How far each entry is from meeting the line's relation. It is negative if there is room."""
+    return {"<": a - b, ">": b - a}.get(line.relation[0], np.abs(a - b))
+
+
+def _largest_known(value: Any, noise: Any) -> float:
+    """The largest entry that cannot be a 0 with noise on it."""
+    return float(np.where(np.abs(value) > noise, np.abs(value), 0).max())
+
+
+def finite(value: Any) -> Any:
+    return np.where(np.isfinite(value), value, 0)

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 import ast
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain as in_turn
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 
-from linclass._support.chains import Chain, Line
+from linclass._support.chains import Chain, Definition, Line
 from linclass._support.expressions import blaming
-from linclass.derivations._evaluate import MOST_WORK, Context, Scope
+from linclass.derivations._evaluate import MOST_WORK, TOO_MUCH_WORK, Context, Scope
 from linclass.derivations._functions import Misfit, Undefined
 from linclass.derivations._names import Names
-from linclass.derivations._points import Points
-from linclass.derivations._slips import explain
-from linclass.derivations._step import Step, Trial, steps
+from linclass.derivations._points import LEAST_POINTS, Point, Points
+from linclass.derivations._series import judge
+from linclass.derivations._slips import Failure
+from linclass.derivations._step import Outcome, Trial
 
-# Past the required points, we go on while the work is light.
-_LIGHT_WORK = 6_000
-_ENOUGH_POINTS = 100
+_LIGHT_WORK, _ENOUGH_POINTS = 6_000, 100  # past the planned points, we go on until one is reached
+_FEWEST_POINTS = 3  # for a verdict, if the limit of work is reached
+_MEASURED_POINTS = 2  # at which a step's noise is found, even if its sides agree
+_SERIES_POINTS = 6  # a series takes many evaluations at each
+_RETRIES = 2  # fresh points for each noisy one, and so how many must hold to outweigh it
 
 
 @dataclass(frozen=True)
@@ -34,88 +37,165 @@ class Finding:
     functions: set[str]
 
 
+class _Record:
+    """How one step fared. Points are counted for each combination of choices by itself."""
+
+    def __init__(self) -> None:
+        self.held: Counter[int] = Counter()
+        self.noisy: Counter[int] = Counter()
+        self.trials: list[Trial] = []  # those that met its conditions
+        self.failed: Trial | None = None
+
+    def doubt(self) -> str:
+        """Why the step has not been shown to hold, or "" if it has."""
+        if not self.trials:
+            return "no point meets its conditions"
+        if any(self.held[choice] < _RETRIES * count for choice, count in self.noisy.items()):
+            return (
+                "a gap could be lost in rounding, in overflow, or in the error of a derivative, "
+                "an integral or a series"
+            )
+        if not self.held:
+            return "its values are NaN, infinite or lost in rounding at every point"
+        return ""
+
+
 def examine(chain: Chain, setting: Mapping[str, Any]) -> Finding:
     names = Names(chain, setting)
-    context, every = Context(names), steps(chain)
-    trials: list[Trial] = []
-    held: Counter[Step] = Counter()
-    failures: dict[Step, Trial] = {}
-
-    def finding(verdict: Any, message: str) -> Finding:
-        wrong = [step.line for step in every if step in failures]
-        message = " ".join([message, *names.absent_definitions()])
-        return Finding(verdict, wrong, message, context.dimensions, set(names.functions))
-
+    context = Context(names)
+    records: dict[Line, _Record] = defaultdict(_Record)
     with np.errstate(all="ignore"):
         points = Points(context)
-        _first_pass(chain, context, points)
-        for count, point in enumerate(in_turn(points.required, points.more())):
-            if count >= len(points.required) and (
-                context.work > _LIGHT_WORK or count >= _ENOUGH_POINTS
-            ):
-                break
-            with blaming(chain.lines[0].title):
-                trials.append(trial := Trial(chain, context, point))
-            for step in every:
-                with blaming(step.line.title):
-                    if step in failures or not trial.meets(step):
-                        continue
-                with blaming(step.origin.title):
-                    trial.value(step.before)
-                with blaming(step.line.title):
-                    holds = trial.holds(step)
-                held[step] += bool(holds)
-                if holds is False:
-                    failures[step] = trial
-        if failures:
-            first = min(failures, key=every.index)
-            with blaming(first.line.title):
-                return finding("fail", explain(first, failures[first], trials, points))
-
-    weakest = min(every, key=held.__getitem__)
-    if not held[weakest]:
-        cause = "its values are NaN, infinite or lost in rounding at every point"
-        if not any(trial.scope for trial in trials):
-            cause = f"no {chain.lines[0].unknown} was found that solves line 1"
-        elif not any(trial.meets(weakest) for trial in trials):
-            cause = "no point meets its conditions"
-        message = f"Line {weakest.line.number} could not be tested: {cause}. Try other values."
-        return finding("inconclusive", message)
-    where = f"{held[weakest]} points" if held[weakest] > 1 else "one point"
-    values = points.describe()
-    message = (
-        f"Every step holds at {where}, with {values}."
-        if values
-        else f"Every step holds at {where}."
-    )
-    close = {
-        f" Line {line.number} holds to within {line.within}.": 0
-        for line in chain.lines
-        if line.within
-    }
-    return finding("pass", message + "".join(close))
+        _first_pass(context, points)
+        stopped_at = _try_points(context, points, records)
+        wrong = [line for line in chain.lines if line in records and records[line].failed]
+        verdict: Literal["pass", "fail", "inconclusive"]
+        if wrong:
+            context.allowance = context.work + MOST_WORK // 4
+            verdict, sentences = "fail", _failure(wrong, records[wrong[0]], points)
+        elif stopped_at is not None and stopped_at < max(len(points.combinations), _FEWEST_POINTS):
+            verdict, sentences = "inconclusive", [f"Too few points were tried: {TOO_MUCH_WORK}"]
+        elif doubt := _doubt(chain, records):
+            verdict, sentences = "inconclusive", [doubt]
+        else:
+            verdict, sentences = "pass", _success(records, points, stopped_at is None)
+    message = " ".join([*sentences, *names.absent_definitions()])
+    return Finding(verdict, wrong, message, context.dimensions, set(names.functions))
 
 
-def _first_pass(chain: Chain, context: Context, points: Points) -> None:
+def _first_pass(context: Context, points: Points) -> None:
     """Evaluate everything once, so that bad text is refused before any line is judged."""
-    context.first_pass, context.allowance = True, MOST_WORK / max(len(points.required), 20)
-    context.work = 0
-    scope = Scope(context, points.required[0].values)
-    statements: list[Any] = [(line, tree) for line in chain.lines for tree in line.expressions]
-    for definition in map(chain.definitions.__getitem__, context.names.unused):
-        if isinstance(definition.head, ast.Name) and not context.names.is_random(definition.name):
-            statements.append((definition, definition.body))
-    for statement, tree in statements:
-        with blaming(statement.title):
-            try:
-                scope(tree)
-            except Misfit:
-                if getattr(statement, "number", 1) == 1:
-                    raise
-            except Undefined:  # at this point alone, or at all of them?
-                context.first_pass = False
-                others = (Scope(context, point.values) for point in points.required[1:8])
-                if all(np.isnan(other.or_nan(tree)).all() for other in others):
-                    raise
-                context.first_pass = True
-    context.first_pass, context.allowance, context.work = False, MOST_WORK, 0
+    names, first = context.names, list(islice(points.planned(), LEAST_POINTS))
+    context.sample = [point.values for point in first]
+    called = {ast.unparse(node.func) for node in names.chain.nodes if isinstance(node, ast.Call)}
+    if called & {"d", "grad", "integral", "Normal"}:
+        context.rounding = 1e-8
+    context.work, context.allowance = 0, MOST_WORK / max(len(points.combinations), _FEWEST_POINTS)
+    unused = [names.definitions[name] for name in names.unused if name not in names.random]
+    scope = Scope(context, first[0].values)
+    statements: list[Line | Definition] = [d for d in unused if isinstance(d.head, ast.Name)]
+    for statement in list(names.chain.lines) + statements:
+        later = isinstance(statement, Line) and statement.number > 1
+        for tree in statement.expressions:
+            with blaming(statement.title):
+                try:
+                    context.first_pass = True
+                    scope(tree)
+                except Misfit:  # in a later line this is a failure, which the trials will find
+                    if not later:
+                        raise
+                except Undefined as cause:  # at this point alone, or at all of them?
+                    context.first_pass, context.allowance = False, MOST_WORK
+                    if all(np.isnan(Trial(context, point).value(tree)).all() for point in first):
+                        if not later:
+                            raise
+                        context.refusals[tree] = cause
+    context.first_pass, context.work, context.allowance = False, 0, MOST_WORK
+
+
+def _try_points(context: Context, points: Points, records: dict[Line, _Record]) -> int | None:
+    """None, or the number of points that had been tried when the limit of work was reached."""
+    count = 0
+    try:
+        for point in points.planned():
+            _try_point(context, points, point, records)
+            count += 1
+        for point in islice(points.more(), _ENOUGH_POINTS):
+            rare = any(len(record.trials) < LEAST_POINTS for record in records.values())
+            if not rare and (context.work > _LIGHT_WORK or count >= _ENOUGH_POINTS):
+                break
+            _try_point(context, points, point, records)
+            count += 1
+    except ValueError:
+        if context.work <= context.allowance:
+            raise
+        return count
+    return None
+
+
+def _try_point(
+    context: Context, points: Points, point: Point, records: dict[Line, _Record], retry: bool = True
+) -> None:
+    trial, met, noisy = Trial(context, point), True, False
+    for line in context.names.chain.lines:
+        with blaming(line.title):
+            trial.scope()
+            met = met and trial.meets(line.conditions)
+            if not line.relation or line.unknown:
+                if met:
+                    trial.value(line.right)  # so that an error in it names this line
+                continue
+            record = records[line]
+            if not met:
+                continue
+            record.trials.append(trial)
+            enough = record.held[point.combination] and record.held.total() >= _SERIES_POINTS
+            hopeless = record.noisy.total() > LEAST_POINTS + record.held.total()
+            if record.failed or hopeless or (line.remainder and enough and not record.noisy):
+                continue
+            outcome = judge(
+                trial, line, measure=record.held.total() < _MEASURED_POINTS or bool(record.noisy)
+            )
+        if outcome is Outcome.FAILS:
+            record.failed = trial
+        elif outcome is Outcome.HOLDS:
+            record.held[point.combination] += 1
+        elif outcome is Outcome.NOISY and not point.on_edge:
+            record.noisy[point.combination] += 1
+            noisy = noisy or record.noisy[point.combination] <= _RETRIES
+    if noisy and retry:
+        for fresh in islice(points.more(point.combination), _RETRIES):
+            _try_point(context, points, fresh, records, retry=False)
+
+
+def _failure(wrong: list[Line], record: _Record, points: Points) -> list[str]:
+    assert record.failed is not None
+    ordinary = [trial for trial in record.trials if not trial.point.on_edge][: 2 * LEAST_POINTS]
+    sentences = [Failure(wrong[0], record.failed, ordinary).explain(points.choices)]
+    if others := sorted({line.number for line in wrong} - {wrong[0].number}):
+        lines = (
+            f"Lines {', '.join(map(str, others))} do" if others[1:] else f"Line {others[0]} does"
+        )
+        sentences.append(f"{lines} not follow from the line before, either.")
+    return sentences
+
+
+def _doubt(chain: Chain, records: dict[Line, _Record]) -> str:
+    for line, record in records.items():
+        if cause := record.doubt():
+            if record.trials and not any(trial.scope() for trial in record.trials):
+                cause = f"no {chain.lines[0].unknown} was found that solves line 1"
+            return f"Line {line.number} could not be tested: {cause}. Try other values."
+    return ""
+
+
+def _success(records: dict[Line, _Record], points: Points, finished: bool) -> list[str]:
+    count = min(record.held.total() for record in records.values())
+    where = f"{count} points" if count > 1 else "one point"
+    if values := points.describe():
+        where += f", with {values}"
+    close = [
+        f"Line {line.number} holds to within {line.within}." for line in records if line.within
+    ]
+    stopped = [] if finished else ["More points would pass the limit of work."]
+    return [f"Every step holds at {where}.", *dict.fromkeys(close), *stopped]

@@ -13,7 +13,7 @@ from linclass._support.guards import Function
 from linclass.derivations import derive
 from linclass.exercises._attempt import NotAttempted, Wrong
 from linclass.exercises._kinds import Decorator, judged
-from linclass.exercises._structure import Form, contains, form, without_padding
+from linclass.exercises._structure import Form, cancelled, contains, form, pads, without_zeros
 
 _ALSO_ALLOWED = {"<=": "<", ">=": ">"}
 
@@ -135,7 +135,11 @@ def _require_same_claim(chain: Chain, model: Chain) -> None:
 def _require_milestones(
     chain: Chain, model: Chain, milestones: Mapping[str, Sequence[str] | str]
 ) -> None:
-    """Where the worked solution reaches a milestone with no padding, so must the answer."""
+    """A line such as goal + exp(z) - exp(z) does not show exp(z).
+
+    But an honest step can have terms that are about to cancel. So each test for padding is used
+    only if the worked solution passes it.
+    """
     lines, worked = _between(chain, model), _between(model, model)
     after = ""
     for description, patterns in milestones.items():
@@ -146,14 +150,16 @@ def _require_milestones(
                 f"Every line is true, but a step is missing{after} before line "
                 f"{chain.lines[-1].number}. Show {description}."
             )
-        padded = met[0].number
+        first, theirs = met[0].number, [s for s in worked if _reaches(s.written, patterns)]
         wanted = [pattern for pattern in patterns if not pattern.startswith("no ")]
-        if any(_reaches(step.bare, wanted) for step in worked if _reaches(step.written, patterns)):
-            met = [step for step in met if _reaches(step.bare, wanted)]
+        if any(_reaches(cancelled(step.written, clear_fractions=True), wanted) for step in theirs):
+            met = [step for step in met if _reaches(cancelled(step.written), wanted)]
+        if any(_reaches(without_zeros(step.written), wanted) for step in theirs):
+            met = [step for step in met if _reaches(without_zeros(step.written), wanted)]
+        if any(not step.pads_an_end for step in theirs):
+            met = [step for step in met if not step.pads_an_end]
         if not met:
-            raise Wrong(
-                f"Line {padded} is true, but what matters in it cancels. Show {description}."
-            )
+            raise Wrong(f"Line {first} is true, but what it adds only cancels. Show {description}.")
         lines = lines[lines.index(met[0]) :]
         after = f" after line {met[0].number} and"
 
@@ -161,7 +167,7 @@ def _require_milestones(
 class _Step(NamedTuple):
     number: int
     written: Form
-    bare: Form  # without what cancels at once
+    pads_an_end: bool  # it is the start or the goal, with more terms or factors
 
 
 def _between(chain: Chain, model: Chain) -> list[_Step]:
@@ -172,8 +178,16 @@ def _between(chain: Chain, model: Chain) -> list[_Step]:
         return ("line", *(form(tree, own) for tree in line.sides))
 
     ends = written(_start(chain)), written(chain.lines[-1])
-    steps = [(line.number, written(line)) for line in chain.lines[:-1]]
-    return [_Step(n, whole, without_padding(whole)) for n, whole in steps if whole not in ends]
+    steps = []
+    for line in chain.lines[:-1]:
+        if (whole := written(line)) not in ends:
+            padded = any(
+                len(end) == len(version) and all(map(pads, version[1:], end[1:]))
+                for end in ends
+                for version in (whole, cancelled(whole))
+            )
+            steps.append(_Step(line.number, whole, padded))
+    return steps
 
 
 def _reaches(line: Form, patterns: Sequence[str]) -> bool:

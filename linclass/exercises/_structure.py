@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import ast
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeAlias
 
 Form: TypeAlias = tuple[Any, ...]  # a label, and then the forms of the parts
 
 _ANYTHING: Form = ("...",)
+_ZERO, _ONE = ("0",), ("1",)
 
 
 def form(node: ast.AST, abbreviations: Mapping[str, ast.expr]) -> Form:
@@ -53,8 +55,58 @@ def contains(whole: Form, pattern: Form) -> bool:
     return any(_matches(part, pattern) for part in _walk(whole))
 
 
-def without_padding(whole: Form) -> Form:
+def without_zeros(whole: Form) -> Form:
+    """The form with 0 for 0*t, and 1 for t**0."""
+    return _simplified((whole[0], *map(without_zeros, whole[1:])))
+
+
+def cancelled(whole: Form, clear_fractions: bool = False) -> Form:
+    """The form without zeros, t - t or t/t. With `clear_fractions`, (a/t)/(b/t) loses its t too."""
+    whole = _simplified((whole[0], *(cancelled(part, clear_fractions) for part in whole[1:])))
+    counts = _counted(whole[0], whole, clear_fractions).items()
+    if whole[0] == "*":
+        factors = [part if n > 0 else ("/", part) for part, n in counts for _ in range(abs(n))]
+        return _product(factors or [_ONE])
+    if whole[0] == "+":
+        return _joined(
+            "+", [_times(n, part) for part, n in counts if n and part != _ZERO] or [_ZERO]
+        )
     return whole
+
+
+def pads(whole: Form, core: Form) -> bool:
+    """Whether `whole` is `core` with more terms or factors, which must cancel if both are true."""
+    return any(_counted(sign, core).items() <= _counted(sign, whole).items() for sign in "+*")
+
+
+def _simplified(whole: Form) -> Form:
+    if whole[0] == "**" and whole[2] == _ZERO:
+        return _ONE
+    return _ZERO if whole[0] in ("*", "@", "-") and _ZERO in whole[1:] else whole
+
+
+def _counted(sign: str, whole: Form, clear_fractions: bool = False) -> Counter[Form]:
+    """How often each term is added, or each factor multiplies. a - 2*b gives a: 1 and b: -2."""
+    counts: Counter[Form] = Counter()
+    label, *parts = whole
+    numbers = [part for part in parts if part[0].isdigit()]
+    over_a_fraction = label == "/" and any(part[0] == "/" for part in (*parts, *parts[0][1:]))
+    if label == sign:
+        for part in parts:
+            counts.update(_counted(sign, part, clear_fractions))
+    elif (sign, label) in (("+", "-"), ("*", "/")) and (clear_fractions or not over_a_fraction):
+        counts.subtract(_counted(sign, parts[0], clear_fractions))
+    elif (sign, label) == ("+", "*") and numbers:
+        parts.remove(numbers[0])
+        counts[_joined("*", parts)] = int(numbers[0][0])
+    else:
+        counts[whole] = 1
+    return counts
+
+
+def _times(count: int, part: Form) -> Form:
+    product = _product([(str(abs(count)),), part])
+    return product if count > 0 else _negated(product)
 
 
 def _matters(child: ast.AST) -> bool:
@@ -67,7 +119,7 @@ def _negated(part: Form) -> Form:
 
 def _product(factors: list[Form]) -> Form:
     bare = [factor[1] if factor[0] == "-" else factor for factor in factors]
-    product = _joined("*", [factor for factor in bare if factor != ("1",)] or bare[:1])
+    product = _joined("*", [factor for factor in bare if factor != _ONE] or bare[:1])
     return _negated(product) if sum(factor[0] == "-" for factor in factors) % 2 else product
 
 

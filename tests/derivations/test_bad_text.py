@@ -36,7 +36,6 @@ VALUES = Setting(x=(0, 1), v=np.ones(3), A=np.ones((2, 3)), j=[0, 1], n=3, loss=
         ("= ...", "replace the ..."),
         ("= 'x'", "not a real number"),
         ("= x % 2", "Mod"),
-        ("= max(x for i in range(0))", "no terms"),
         ("= x + O(2)", "must shrink"),
         ("= sum(x for a, b in A)", "one name at a time"),
         ("solve for x: x = 1", "belongs on line 1"),
@@ -49,8 +48,6 @@ VALUES = Setting(x=(0, 1), v=np.ones(3), A=np.ones((2, 3)), j=[0, 1], n=3, loss=
         ("= d(x**2, 2*x)", "d(expression, x)"),
         ("= exp(x, v)", "just one"),
         ("= 2*O(x)", "may only end a line"),
-        ("= inv(A)", "inv failed"),
-        ("= loss(v, A, v)", "X has 2 rows but y has 3"),
         ("= 9**9**9", "limit of 1,000"),
         ("= 1e999", "limit"),
         ("= sum(x for i in range(10**12))", "limit of 10,000"),
@@ -72,6 +69,9 @@ def test_the_line_and_the_cause_are_named(line, words):
 @pytest.mark.parametrize(
     ("line", "words"),
     [
+        ("= max(x for i in range(0))", "no terms"),
+        ("= inv(A)", "inv failed"),
+        ("= loss(v, A, v)", "X has 2 rows but y has 3"),
         ("= v @ A", "(3,) and (2, 3) do not fit"),
         ("= A.T + v", "(3, 2) and (3,) do not fit"),
         ("= A*v", "(2, 3) and (3,) do not fit"),
@@ -100,6 +100,33 @@ DOUBLINGS = "".join(f"f{i + 1}(z) := f{i}(z) + f{i}(z)\n" for i in range(40))
     [
         ("", "no line"),
         ("x", "no step"),
+        ("p in [0, 1]\np = p", "(0, 1) for any number in a range, or {0, 1}"),
+        ("p in (0, 1]\np = p", "(0, 1) for any number"),
+        ("p in (1, 0)\np = p", "lower end first"),
+        ("p in R; q in (0, p)\np = q", "where a < b"),
+        ("p in R, q in R\np = q", "part declarations with ;"),
+        ("p in Z\np = p", "the sets are R, "),
+        ("p in R^k\np = p", "written **"),
+        ("p, p in R\np = p", "each once"),
+        ("p in R; p in (0, 1)\np = p", "declared twice"),
+        ("p in R\np := 2\np = p", "both declared and defined"),
+        ("x in R\nx = x", "x has a value from Python too"),
+        ("f in smooth\nf = x", "f is a function"),
+        ("f in smooth\nf(x, x) = x", "of one number"),
+        ("u in random\nu = x", "only inside E"),
+        ("q[c] := c\nsum(q) = x", "Declare c in range"),
+        ("q[c] := q[c - 1]\nq[1] = x", "in terms of itself"),
+        ("x = x where x", "come comparisons"),
+        ("p in R**0\np = p", "from 1 to the limit of 100"),
+        ("p in R**101\np = p", "from 1 to the limit of 100"),
+        ("p in positive_definite(10**6)\np = p", "limit of 100"),
+        ("p in R**(50, 50, 50)\np = p", "limit of 10,000"),
+        ("p in R**99\nq[a, b, c] := p[a]*p[b]*p[c]\nq = q", "limit of 10,000"),
+        ("p in R**99\np[a] = p[b]", "limit of 2,000"),
+        ("c in range(10**12)\nc = c", "limit of 2,000"),
+        (r"\frac{1}{1 + e^{-x}} = \sigma(x)", "looks like LaTeX"),
+        ("\frac{1}{2} = x", "as in 1/(1 + exp(-z))"),
+        ("x\n= x_{1}", "looks like LaTeX"),
         ("= x", "nothing comes before"),
         ("a := b\nb := a\na = x", "in terms of itself"),
         ("a := x\na := 2\na = x", "defined twice"),
@@ -115,7 +142,7 @@ DOUBLINGS = "".join(f"f{i + 1}(z) := f{i}(z) + f{i}(z)\n" for i in range(40))
         ),
         ("k := Bernoulli(x)\nk = x", "only inside E"),
         ("solve for q: x = 1\n=> x = 1", "q must be in the equation"),
-        pytest.param(f"f0(z) := z\n{DOUBLINGS}f40(x) = x", "3,000,000 operations", id="doubling"),
+        pytest.param(f"f0(z) := z\n{DOUBLINGS}f40(x) = x", "1,000,000 operations", id="doubling"),
         pytest.param("x\n" + "= x\n" * 9000, "limit is 20,000", id="long"),
     ],
 )
@@ -146,6 +173,24 @@ def test_arguments_in_the_wrong_place():
         derive("x = x", (0, 1))
 
 
+@pytest.mark.parametrize(
+    ("text", "declaration"),
+    [
+        ("alpha*beta + gamma \n = gamma + beta*alpha", "alpha, beta, gamma in R"),
+        ("d(f(z)**2, z) = 2*f(z)*d(f(z), z)", "f in smooth; z in R"),
+        (
+            "sum(y[i]*(X[i] @ w) for i in range(n)) = y @ X @ w",
+            "X in R**(n, d); w in R**d; y in R**n",
+        ),
+        ("grad(v @ A @ v, v) = (A + A.T) @ v", "A in R**(d, d); v in R**d"),
+    ],
+)
+def test_all_missing_names_come_with_a_declaration_that_works(text, declaration):
+    with pytest.raises(ValueError, match=f": {re.escape(declaration)}$"):
+        derive(text)
+    assert derive(f"{declaration}\n{text}")
+
+
 def test_nothing_is_executed(tmp_path):
     file = tmp_path / "made"
     for code in (f"open({str(file)!r}, 'w')", "x.__class__", "(lambda: x)()", "eval(x)"):
@@ -156,7 +201,7 @@ def test_nothing_is_executed(tmp_path):
 
 WORDS = """x v A j n m 0 1 2.5 1e308 e pi inf loss d grad sum prod max E O exp log eye outer inv
     len softmax range integral Normal Uniform ( ( ) ) [ ] , + - * / ** @ .T : := = <= > ~ => == # `
-    $ \\ for in if else ^ ' é μ \x00 \ud800 {} within solve"""
+    $ \\ for in if else ^ ' é μ \x00 \ud800 {} within solve where and ; R { } smooth"""
 TEMPLATES = """(@+@) (@-@) (@*@) (@/@) (@**@) (@_@) (-@) @[@] @[@,@] @[@:@] (@).T (@<@) [@,@] (@,@)
     F(@) F(@) F(@,@) d(@,x) grad(@,v) d(@,v[@]) E(@) F(@~for~j~in~@) (@~if~@~else~@)
     F(@~for~i~in~range(@)) integral(@,x,@,@) @+O(@)"""
@@ -191,6 +236,38 @@ def test_fuzz(seed):
         else:
             assert isinstance(result, Derivation)
             braces = re.sub(r"\\.", "", result.latex)
+            assert braces.count("{") == braces.count("}"), text
+            results += 1
+    assert results > 10
+
+
+SETS = """R R R**k R**(m,k) R**@ (0,1) (0,inf) (@,@) {0,1} {@,@} {0,1}**k (0,1)**k range(k)
+    range(@,@) range(k)**m one_hot(k) simplex(k)**m simplex(@) positive_definite(k) smooth random
+    random**k @"""
+PARTS = """(@+@) (@*@) (@/@) (@_@) a[@] b[i] b[i,c] q q[@] q[i] f(@) a(@) sum(@) E(@) d(@,a)
+    d(@,b[i]) d(@,q[c]) sum(@~for~i~in~range(k)) (@<@) logit(@) logsumexp(@) sign(@) (@).T @+O(a)"""
+
+
+def test_fuzz_of_the_declared_forms():
+    rng, results = random.Random(0), 0
+
+    def part(depth):
+        if not depth:
+            return rng.choice(["a", "a", "b", "b[i]", "k", "0", "2"])
+        form = rng.choice(PARTS.split()).replace("~", " ")
+        return re.sub("@", lambda _: part(rng.randrange(depth)), form).replace("_", "@")
+
+    for _ in range(300):
+        a, b = (re.sub("@", lambda _: part(0), rng.choice(SETS.split())) for _ in "ab")
+        text = f"a in {a}; b in {b}; f in smooth\nq[i] := {rng.choice(['a', 'b[i]', 'a*b[i]'])}\n"
+        text += f"{part(1)}\n= {part(2)} {rng.choice('=<~')} {part(1)}"
+        text += rng.choice(["", "", f" where {part(0)} {rng.choice(['==', '>', '!='])} {part(1)}"])
+        try:
+            result = derive(text)
+        except ValueError as error:
+            assert re.match(r'Line \d, "|The line "|The choices', str(error)), text
+        else:
+            braces = re.sub(r"\\.", "", result._repr_markdown_())
             assert braces.count("{") == braces.count("}"), text
             results += 1
     assert results > 10

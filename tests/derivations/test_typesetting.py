@@ -30,6 +30,7 @@ def bare(latex):
 
 LETTERS = {"a": 1.3, "b": 0.7, "c": 2.1}
 FORMS = "({}+{}) ({}-{}) ({}*{}) ({}*{}) ({}/{}) ({}**{}) (-{}) exp({}) log({}) sqrt({})"
+FORMS += " ln({}) log2({}) sinh({}) cosh({}) abs({})"
 expressions = st.recursive(
     st.sampled_from([*LETTERS, "2", "3", "0.5"]),
     lambda parts: st.builds(str.format, st.sampled_from(FORMS.split()), parts, parts),
@@ -41,11 +42,16 @@ expressions = st.recursive(
 @given(expressions)
 def test_sympy_reads_the_same_value_from_the_latex(text):
     with np.errstate(all="ignore"):
-        python = re.sub(r"[\d.]+", r"np.float64(\g<0>)", text)
-        value = eval(python, vars(np) | {"np": np} | {k: np.float64(v) for k, v in LETTERS.items()})
+        python = re.sub(r"(?<!log)[\d.]+", r"np.float64(\g<0>)", text)
+        value = eval(
+            python,
+            vars(np) | {"np": np, "ln": np.log} | {k: np.float64(v) for k, v in LETTERS.items()},
+        )
     assume(np.isfinite(value) and 1e-6 < abs(value) < 1e6)
     # SymPy would take a(b + c) for a call.
     latex = re.sub(r"(?<=[abc])\s+\(", r" \\cdot (", bare(typeset(text, LETTERS)))
+    latex = re.sub(r"\\[lr]vert", "|", latex)
+    assume(latex.count("|") < 3)  # SymPy cannot pair more
     read = parse_latex(latex).subs(LETTERS | {"e": sympy.E}).evalf()
     assert float(read) == pytest.approx(value, rel=1e-8), latex
 
@@ -91,6 +97,12 @@ def test_sympy_reads_the_same_value_from_the_latex(text):
             "exp(a) + exp(a + b + c) + exp(a + b + c + n + i + j)",
             r"e^{a} + \exp(a + b + c) + \exp(a + b + c + n + i + j)",
         ),
+        ("sum(H[i]) + sum(H[:, i])", r"\sum_{m} H_{im} + \sum_{m} H_{mi}"),
+        ("sum(u - v) + sum(H)", r"\sum_{m} [u - v]_{m} + \sum_{m,l} H_{ml}"),
+        ("H[i] + H[:, i]", r"H_{i} + H_{:,i}"),
+        ("(a + b) - (b + c)", r"(a + b) - (b + c)"),
+        ("(X @ u) @ (X @ v) + (a*b)*(b*c)", r"(X u) \cdot (X v) + (a b) (b c)"),
+        ("ln(a)*log2(b) + logit(c/a)", r"(\ln a) \log_{2} b + \operatorname{logit}(\frac{c}{a})"),
         ("-v @ H", r"-v^{\top} H"),
         ("sum(a for i in range(n - 1))", r"\sum_{i=0}^{n-2} a"),
         ("sum(a for i in range(1, n + 1))", r"\sum_{i=1}^{n} a"),
@@ -111,15 +123,11 @@ def test_a_reason_stays_text():
     assert reason in repr(result)
 
 
-def test_only_the_failing_line_is_marked_and_a_question_has_no_marks():
-    result = derive("a + a \n = 2*a \n = a**2 \n = a*a", a=(1, 3))
-    assert [r"\boxed" in row for row in result.latex.splitlines()[1:-1]] == [
-        False,
-        False,
-        True,
-        False,
-    ]
-    assert [">>" in row for row in repr(result).splitlines()[:4]] == [False, False, True, False]
+def test_every_wrong_line_is_marked_and_a_question_has_no_marks():
+    result = derive("a + a \n = 2*a \n = a**2 \n = a*a \n = a", a=(1, 3))
+    marks = [False, False, True, False, True]
+    assert [r"\boxed" in row for row in result.latex.splitlines()[1:-1]] == marks
+    assert [">>" in row for row in repr(result).splitlines()[:5]] == marks
     question = result.as_question()
     assert "(3)" in question._repr_latex_()
     assert not re.search("boxed|fail|>>", question._repr_markdown_() + repr(question))
@@ -130,3 +138,41 @@ def test_a_long_sum_is_broken_and_loses_no_term():
     latex = derive(f"{terms} \n >= 0 # {'word ' * 60}", a=1, b=1).latex
     assert (latex.count("a b"), latex.count("word")) == (38, 60)
     assert max(row.count("a b") for row in latex.splitlines()) < 15
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("a, b in R; mu in (0, 1)", r"\text{for } a, b \in \mathbb{R}, \quad \mu \in (0, 1)"),
+        ("X in R**(n, d + 1)", r"X \in \mathbb{R}^{n \times (d + 1)}"),
+        ("y in {0, 1}**n; c in range(k)", r"\{0, 1\}^{n}, \quad c \in \{0, \dots, k-1\}"),
+        ("Y in one_hot(k)**n", r"\{0, 1\}^{n \times k} \text{ (one-hot in each row)}"),
+        ("S in positive_definite(d)", r"\mathbb{R}^{d \times d} \text{ (positive definite)}"),
+        ("f in smooth", r"\text{for } \text{any smooth } f"),
+        ("z in R**k \n q[c] := exp(z[c])", r"q_{c} := e^{z_{c}}"),
+        ("u := Uniform([0, 1])", r"u \sim \operatorname{Uniform}\{0, 1\}"),
+        ("H in R**(2, 2) \n H*H >= 0", r"\ge 0 \quad \text{entry by entry}"),
+        ("a in R \n a = abs(a) where a > 0, a != 1", r"\text{where } a > 0,\ a \ne 1"),
+        ("a in R \n 2*a = a + a <= abs(2*a)", r"2 a &= a + a \le \lvert 2 a \rvert"),
+    ],
+)
+def test_the_declared_forms(text, latex):
+    assert latex.replace(" ", "") in derive(f"{text} \n 1 = 1").latex.replace(" ", "")
+
+
+def test_a_tie_shows_its_symbol_and_leaves_the_code_to_the_note():
+    text = """
+        w in R**d
+        L(w) := square(w)
+        grad_L(w) := double(w)
+        grad(L(w), w) = 2*w = grad_L(w)
+        ~ 2.001*w
+    """
+    result = derive(text, square=lambda w: w @ w, double=lambda w: 2 * w)
+    assert result
+    assert r"\nabla L(w)" in result.latex
+    assert not re.search("square|double|within|:=", result.latex)
+    assert "within 1%. L(w) is square(w). grad_L(w) is double(w)." in result.message
+    for shown in (result, result.as_question()):
+        assert r"$\nabla L(w)$ is `double(w)`." in shown._repr_markdown_()
+    assert not re.search(r"\d", result.as_question()._repr_markdown_().split("$$")[-1])

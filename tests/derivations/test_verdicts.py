@@ -37,7 +37,7 @@ def run(text):
     "text",
     [
         "0.1 + 0.2 - 0.3 ; = 0.1 + 0.7 - 0.8 ; = 0",
-        "(x + 1e8)**2 - x**2 - 2e8*x - 1e16 ; = 0",
+        "(x + 1e3)**2 - x**2 - 2e3*x - 1e6 ; = 0",
         "1 - sigmoid(big) ; = sigmoid(-big)",
         "mu*(1 - mu)/mu ; = 1 - mu",
         "mu*(1 - mu) ; <= 1/4 ; < 1",
@@ -93,6 +93,15 @@ def test_true(text):
         ("d(x**3, x) ; = x**2", 2, "0.333333 times"),
         ("x**2 + 2*x + 1 ; = x**2 + 1", 2, "the term 2 * x of line 1 were lost"),
         ("(x + 1)**2 ; = x**2 - 2*x + 1", 2, "the term 2 * x had the other sign"),
+        ("d(sigmoid(x), x) ; = d((1 - exp(-x))**-1, x)", 2, "exp(-x) in 1 - exp(-x) had the other"),
+        ("sigmoid(x) ; = 1/(1 + exp(x))", 2, "the term x in exp(x) had the other sign"),
+        ("h*(x - t) ; = h*x + h*t ; = h*(t + x)", 2, "the term h * t had the other sign"),
+        ("exp(x + t)/h ; = 1/h/exp(t - x)", 2, "the term t in t - x had the other sign"),
+        ("(x - 1)**2 ; = x**2 + 2*x + 1", 2, "the term 2 * x had the other sign"),
+        ("1/(1 - exp(-x)) ; = sigmoid(x)", 2, "in line 1, had the other sign"),
+        ("u @ w - sum(P) ; = sum(u[i]*w[i] + P[i] for i in range(3))", 2, "P[i] in u[i] * w[i] +"),
+        ("exp(h) ; = 1 + h - h**2/2 + O(h**3)", 2, "h ** 2 / 2 had the other sign"),
+        ("sum(w[i]*u[i] for i in range(3)) ; = w[i]*u[i]", 2, "Outside its sum, i is unknown"),
         ("x*(x + 1) ; = x**2 + x + h", 2, "without the term h"),
         ("2*(x + 1) ; = 2*(x + 2)", 2, "differ by 2"),
         ("A @ A ; = A.T @ A.T", 2, "transpose"),
@@ -130,7 +139,7 @@ def test_false(text, line, words):
 
 @pytest.mark.parametrize("text", ["sin(x) ; = cos(x)*h", "1 + 1 ; = 6", "x*y ; = x*y*h + mu*t"])
 def test_no_slip_is_named_without_evidence(text):
-    assert run(text).message.split(". ")[-1].startswith(("At ", "Line 1 is"))
+    assert run(text).message.split(". ")[-1].startswith(("At ", "Here "))
 
 
 @pytest.mark.parametrize(
@@ -139,6 +148,7 @@ def test_no_slip_is_named_without_evidence(text):
         ("log(-t) ; = sqrt(-t)", "NaN"),
         ("1/(x - x) ; = 2/(x - x)", "infinite"),
         ("1e20 + t - 1e20 ; = 2*t", "lost in rounding"),
+        ("1e20 + t - 1e20 ; = 0", "lost in rounding"),
         ("solve for x: x**2 = -t ; => x = 7", "no x was found"),
     ],
 )

@@ -83,3 +83,65 @@ def test_equations():
     assert "Show 2x alone" in check("solve_for_x", f"{start} => x = a/2 - 1/2").message
     other = f"{start} => 2*x = a - 1 \n => a/2 - 1/2 = a/2 - 1/2"
     assert "must be the goal" in check("solve_for_x", other).message
+
+
+@pytest.mark.parametrize(
+    "padding",
+    [
+        "1 - mu + {0} - {0}",
+        "sigmoid(-eta) - {0} + {0}",
+        "sigmoid(-eta) + 2*{0} - {0} - {0}",
+        "sigmoid(-eta) - ({0} + eta) + eta + {0}",
+        "sigmoid(-eta)*{0}/{0}",
+        "(exp(-eta)*{0})/({0}*(1 + exp(-eta)))",
+        "sigmoid(-eta) + 0*{0}",
+        "sigmoid(-eta) + (eta - eta)*{0}",
+        "sigmoid(-eta)*{0}**0",
+        "1 - mu + {0} - mu*(1 - mu)",
+    ],
+)
+def test_padding_reaches_no_milestone(padding):
+    lines = [START, "= " + padding.format("d(mu, eta)"), SLOPE, GOAL]
+    feedback = check("slope_of_log_mu", "\n".join(lines))
+    assert "only cancels. Show the chain rule" in feedback.message
+
+
+@exercises.derivation("Use the quotient rule.", milestones={"the quotient rule": "d(S, z[a])"})
+def off_the_diagonal():
+    return """
+        z in R**k; t in (0, 2)
+        S := sum(exp(t*z[c]) for c in range(k))
+        q[c] := exp(t*z[c])/S
+        d(q[b], z[a])
+        = -exp(t*z[b])*d(S, z[a])/S**2 where a != b
+        = -t*q[a]*q[b]
+    """
+
+
+STEPS = "d(q[b], z[a]) = -q[b]*d(S, z[a])/S = -t*q[a]*q[b] where a != b"
+
+
+@pytest.mark.parametrize("above", ["", "z in R**k; t in (0, 2)", "t in R", "q[c] := exp(t*z[c])/S"])
+def test_the_worked_text_may_carry_the_declarations(above):
+    feedback = check("off_the_diagonal", f"{above}\n{STEPS}")
+    assert feedback, feedback
+
+
+@pytest.mark.parametrize(
+    ("name", "answer", "words"),
+    [
+        ("off_the_diagonal", f"t in (1, 2)\n{STEPS}", "Keep the declaration"),
+        ("off_the_diagonal", f"z in R**2\n{STEPS}", "Keep the declaration"),
+        ("off_the_diagonal", f"k in {{2}}\n{STEPS}", "narrow"),
+        ("off_the_diagonal", f"a in {{0}}\n{STEPS}", "narrow"),
+        ("off_the_diagonal", f"t := 0\n{STEPS}", "redefines t"),
+        ("off_the_diagonal", f"{STEPS} and t > 1", "narrows"),
+        ("off_the_diagonal", STEPS.partition(" where")[0], "Line 1 is false"),
+        ("slope_of_log_mu", f"eta in {{0}}\n{START} {CHAIN_RULE} {SLOPE} {GOAL}", "narrow"),
+        ("slope_of_log_mu", f"{START} {CHAIN_RULE} {SLOPE} {GOAL} where eta > 0", "narrows"),
+    ],
+)
+def test_the_claim_cannot_be_narrowed(name, answer, words):
+    feedback = check(name, answer)
+    assert feedback.verdict == "wrong"
+    assert words in feedback.message

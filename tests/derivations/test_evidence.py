@@ -1,0 +1,105 @@
+"""A pass needs evidence that a gap would have been seen, and the methods must often find it."""
+
+import pytest
+from scipy import special
+
+from linclass.derivations import derive
+from tests.derivations.statements import KINDS, statements
+
+
+def verdict(text):
+    return derive(text, Phi=special.ndtr).verdict
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z := Normal(0, 1)\nE(abs(z)) = sqrt(2/pi)",
+        "z := Normal(0, 1)\nE((z > 7)) = Phi(-7)",
+        "m in R\nz := Normal(m, 1)\n"
+        "E(max(1 - z, 0)) = (1 - m)*Phi(1 - m) + exp(-(1 - m)**2/2)/sqrt(2*pi)",
+        "z := Normal(0, 1)\nE(max(z, 0)*min(z, 0)) = 0",
+        "mu in (0, inf)\ny := Poisson(mu)\nE(exp(2*y)) = exp(mu*(exp(2) - 1))",
+        "integral(1/sqrt(t), t, 0, 1) = 2",
+        "integral(log(1 - t), t, 0, 1) = -1",
+        "integral(t**2*exp(t)/(1 + exp(t))**2, t, -inf, inf) = pi**2/3",
+        "integral(sin(t), t, 0, 2*pi) = 0",
+        "eta in R\nintegral(1 - sigmoid(t), t, eta, inf) = softplus(-eta)",
+        "x in R\nd(sin(x)**2 + cos(x)**2, x) = 0",
+        "h in (0, 0.1)\nexp(h) = 1 + h + h**2/2 + h**3/6 + h**4/24 + h**5/120 + O(h**6)",
+        "h in R\nlog(1 + h) = h - h**2/2 + h**3/3 - h**4/4 + h**5/5 + O(h**6)",
+        "h in R\n(1 + h)**2 = 1 + 2*h + h**2 + O(h**3)",
+        "h in (0, 1)\nh*log(h) = O(sqrt(h))",
+        "f in smooth; x, h in R\n"
+        "f(x + h) = f(x) + h*d(f(x), x) + h**2/2*d(d(f(x), x), x) + O(h**3)",
+        "z, v in R**k\nlogsumexp(z + v) = logsumexp(z) + softmax(z) @ v + O(norm(v)**2)",
+        "t in (1, inf); x in R\n(1 + x/t)**t = exp(x) + O(1/t)",
+        "sum(1/i for i in range(1, n + 1)) = log(n) + 0.5772156649015329 + O(1/n)",
+        "t in (0, inf)\nsoftplus(t) = t + O(exp(-t))",
+    ],
+)
+def test_what_is_right_passes(text):
+    assert verdict(text) == "pass"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z := Normal(0, 1)\nE(abs(z)) = 1.0001*sqrt(2/pi)",
+        "z := Normal(0, 1)\nE(abs(z)) = 0",
+        "z := Normal(0, 1)\nE((z > 7)) = 0",
+        "z := Normal(0, 1)\nE((0.3 < z < 0.301)) = 0",
+        "y := Poisson(1)\nE((y > 40)) = 0",
+        "h in (0, 0.1)\nexp(h) = 1 + h + h**2/2 + h**3/6 + h**4/24 + h**5/121 + O(h**6)",
+        "h in (0, 0.1)\nexp(h) = 1 + h + h**2/2 + h**3/6 + h**4/24 + O(h**6)",
+        "h in (0, 1)\nlog(1 + h) = h - h**2/2 + h**3/3 - h**4/4 + 1.01*h**5/5 + O(h**6)",
+        "h in R\nsigmoid(h) = 1/2 + h/4 - h**3/48 + h**5/475 + O(h**6)",
+        "h in (0, 1)\nh*log(h) = O(h)",
+        "f in smooth; x, h in R\n"
+        "f(x + h) = f(x) + h*d(f(x), x) + h**2/2.02*d(d(f(x), x), x) + O(h**3)",
+        "t in (1, inf); x in R\n(1 + x/t)**t = exp(x) + O(1/t**2)",
+    ],
+)
+def test_what_is_wrong_fails(text):
+    assert verdict(text) == "fail"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "z in R\nd(1e12 + z**2, z) = 0",
+        "integral(1/t, t, 0, 1) = 0",
+        "integral(1/t, t, -1, 1) = 0",
+        "integral(1/t, t, 0, 1) <= 1000",
+        "integral(t, t, -inf, inf) = 0",
+        "integral(sin(t), t, 0, inf) = 0",
+        "integral(exp(-1e8*(t - 0.3)**2), t, 0, 1) = 0",
+        "integral(exp(-(t - 1000)**2), t, -inf, inf) = 0",
+        "z := Normal(0, 1)\nE(1/z) = 0",
+        "z := Normal(0, 1)\nE(((z - 0.3)**2 < 1e-4)) = 0",
+        "z in R\nd(1e20 + z**2, z) <= 0",
+        "z in R\nz + d(1e20 + z**2, z) = z",
+        "z in R\n1e6 + d(1e12 + z**2, z) = 1e6",
+        "z in R\nd(1 + z**2/1e12, z) = 0",
+        "z in (40, 50)\nlog(1 + exp(-z)) = 0",
+        "z in R**k\n(a == b)*d(1e12 + z[a]**2, z[b]) = 0",
+        "y in {0, 1}\n1/y = 1",
+        "h in (0, 1)\n1e9 + exp(h) = 1e9 + 1 + h + h**2/2 + h**3/5 + O(h**4)",
+        "h in (0, 1)\n1e15 + exp(h) = 1e15 + O(h)",
+    ],
+)
+def test_what_cannot_be_seen_never_passes(text):
+    assert verdict(text) != "pass"
+
+
+@pytest.mark.parametrize("count", [2, pytest.param(12, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("kind", KINDS)
+def test_random_statements_from_sympy_and_mpmath(kind, count):
+    """`python -m benchmarks.derivations` reports how often each is inconclusive."""
+    verdicts = []
+    for true, off, zero in statements(kind, count, seed=count):
+        verdicts.append(verdict(true))
+        assert verdicts[-1] != "fail", true
+        assert verdict(off) != "pass", off
+        assert verdict(zero) != "pass", zero
+    assert verdicts.count("pass") >= count / 2
