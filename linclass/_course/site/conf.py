@@ -24,7 +24,7 @@ myst_disable_syntax = ["myst_block_break", "myst_line_comment", "myst_role", "my
 myst_dmath_double_inline = True
 myst_dmath_allow_labels = False
 myst_all_links_external = True
-smartquotes = False
+smartquotes_action = "q"  # curly quotes, but -- and ... stay as typed
 suppress_warnings = ["myst.header", "myst.strikethrough", "misc.highlighting_failure"]
 
 nb_execution_mode = "off"  # lessons.py has supplied the outputs

@@ -30,7 +30,7 @@ def name_headings(body: Element) -> None:
     """Links may call the heading "Why not?" #Why-not? as in Jupyter, or #why-not as on GitHub."""
     taken = {element.attr("id") for element in body.select("[id]")}
     for heading in body.select("h1, h2, h3, h4"):
-        in_jupyter = heading.text.removesuffix("¶").replace(" ", "-")
+        in_jupyter = heading.text.removesuffix("¶").translate(str.maketrans(" ‘’“”", "-''\"\""))
         on_github = re.sub(r"[^\w-]", "", in_jupyter.lower())
         for name in sorted({in_jupyter, on_github} - taken):
             heading.insert_before(Element("span", {"id": name}))

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from html import escape, unescape
+from itertools import pairwise
 from xml.etree.ElementTree import Element, fromstring, tostring
 
 from docutils import nodes
@@ -18,6 +19,7 @@ from sphinx.writers.html5 import HTML5Translator
 
 _CONVERTER = LatexToMathML(allow_unreliable_rendering=True, fancy_error=False)
 _BREAK_BEFORE = set("+−=≈≤≥<>≠⇒⟹⇔⟺∼←")
+_BRACKETS = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
 _WORD_JOINER = "\u2060"  # keeps a full stop on the same line as the formula before it
 
 
@@ -26,6 +28,8 @@ def to_html(latex: str, is_display: bool) -> str:
     latex = re.sub(r"\\tag\{(.*?)\}", r"\\qquad \\text{(\1)}", latex)
     mathml = _CONVERTER.convert_with_local_state(latex, displaystyle=is_display)
     mathml = re.sub(r"&\w+;", lambda name: escape(unescape(name[0])), mathml)  # XML lacks &nbsp;
+    # Chromium misplaces the tall ] of [x]ⱼ, unless it shares a row with something.
+    mathml = re.sub(r"(<msu\w+>)(<mo minsize[^>]*>.</mo>)", r"\1<mrow>\2<mi/></mrow>", mathml)
     formula = list(fromstring(mathml))
     if not is_display:
         return f'<span class="formula">{_pieces(formula, False)}{_WORD_JOINER}</span>'
@@ -61,29 +65,54 @@ def _is_prose(element: Element) -> bool:
 
 
 def _pieces(elements: list[Element], is_display: bool = True) -> str:
-    """Cut before each sign such as + that is outside brackets, and around words and wide spaces."""
-    pieces: list[list[Element]] = [[]]
-    depth = 0
-    for element in elements:
-        sign = element.text if element.tag == "mo" else ""
-        if sign in ("(", "[", "{"):
-            depth += 1
-        elif sign in (")", "]", "}"):
-            depth -= 1
-        if element.tag == "mtext" or element.get("width") in ("1em", "2em"):
-            pieces += [[element], []]
-        elif sign in _BREAK_BEFORE and depth == 0 and element.get("lspace") != "0":
-            element.set("form", "infix")  # or else it would be spaced as the sign of a number
-            pieces.append([element])
-        else:
-            pieces[-1].append(element)
-    return "".join(_piece(piece, is_display) for piece in pieces if piece)
+    """Cut where the fewest brackets are open, and then cut each term in the same way.
+
+    So a + (b + c) breaks after the a if that is enough, and after the b only if it must.
+    """
+    cuts = _possible_cuts(elements)
+    if not cuts:
+        return _piece(elements, is_display) if elements else ""
+    outermost = [place for place, depth in cuts.items() if depth == min(cuts.values())]
+    terms = []
+    for start, end in pairwise([0, *outermost, len(elements)]):
+        term = _pieces(elements[start:end], is_display)
+        is_cut = bool(_possible_cuts(elements[start:end]))
+        terms.append(f'<span class="term">{term}</span>' if is_cut else term)
+    return "".join(terms)
+
+
+def _possible_cuts(elements: list[Element]) -> dict[int, int]:
+    """The places before which a line may break, each with the number of brackets open there."""
+    cuts, depth = {}, 0
+    for place, (before, element) in enumerate(pairwise(elements), start=1):
+        base = before[0] if before.tag in ("msub", "msup", "msubsup") else before  # as in (x)²
+        depth += _BRACKETS.get("".join(base.itertext()), 0)
+        is_sign = element.tag == "mo" and element.text in _BREAK_BEFORE
+        if is_sign and element.get("lspace") != "0":  # which the − of −1 has
+            element.set("form", "infix")  # or else, standing first, it would lose its spaces
+            cuts[place] = depth
+        elif _stands_alone(before) or _stands_alone(element):
+            cuts[place] = depth
+    return cuts
+
+
+def _stands_alone(element: Element) -> bool:
+    """Words, a wide space, or the box round a wrong line."""
+    return element.tag == "mtext" or element.get("width") in ("1em", "2em") or _is_wrong(element)
+
+
+def _is_wrong(element: Element) -> bool:
+    return "color" in element.get("style", "") and [inner.tag for inner in element] == ["menclose"]
 
 
 def _piece(elements: list[Element], is_display: bool) -> str:
     if elements[0].tag == "mtext":
         words = "".join(elements[0].itertext()).replace("\xa0", " ")
         return f'<span class="words">{escape(words)}</span>'
+    if _is_wrong(elements[0]):
+        box = elements[0][0]
+        line = list(box[0] if [inner.tag for inner in box] == ["mrow"] else box)
+        return f'<span class="term wrong">{_pieces(line)}</span>'
     mathml = "".join(tostring(element, encoding="unicode") for element in elements)
     return f'<math displaystyle="{str(is_display).lower()}">{mathml}</math>'
 
