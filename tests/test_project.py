@@ -113,9 +113,14 @@ def test_the_top_level_holds_only_what_a_student_may_open():
 
 
 def test_the_reference_names_everything():
-    words = set(re.findall(r"\w+", (ROOT / "docs/api.md").read_text(encoding="utf-8")))
-    lines = [line for line in public_api() if line.startswith("linclass")]
-    assert {line.split("(")[0].split(".")[-1] for line in lines} <= words
+    """The site lists each name and member. What exists only after `fit` must be named in prose."""
+    page, donner = (ROOT / "docs/api.md").read_text(encoding="utf-8"), linclass.datasets.donner()
+    for path, thing in public_things():
+        assert thing.__doc__, path
+        if hasattr(thing, "fit"):
+            fitted = set(dir(thing().fit(donner.table, donner.y))) - set(dir(thing))
+            words = re.findall(r"\w+", page + thing.__doc__)
+            assert {name for name in fitted if not name.startswith("_")} <= set(words)
 
 
 def test_every_package_that_the_code_imports_is_declared():

@@ -24,17 +24,23 @@ _WORD_JOINER = "\u2060"  # keeps a full stop on the same line as the formula bef
 
 
 def to_html(latex: str, is_display: bool) -> str:
+    formula = _mathml(latex, is_display)
+    if not is_display:
+        return f'<span class="formula">{_pieces(formula, False)}</span>{_WORD_JOINER}'
+    is_aligned = re.match(r"\s*\\begin\{(align|array|gather)", latex)
+    return f'<div class="display">{_contents(formula) if is_aligned else _pieces(formula)}</div>'
+
+
+def _mathml(latex: str, is_display: bool) -> list[Element]:
+    r"""math-core converts it. It knows no \tag here, and no gap after a row, as in \\[4pt]."""
     latex = re.sub(r"(?<=\\\\)\[-?[\d.]+(pt|e[mx])\]", "", latex)  # site.css spaces the rows
     latex = re.sub(r"\\tag\{(.*?)\}", r"\\qquad \\text{(\1)}", latex)
     mathml = _CONVERTER.convert_with_local_state(latex, displaystyle=is_display)
     mathml = re.sub(r"&\w+;", lambda name: escape(unescape(name[0])), mathml)  # XML lacks &nbsp;
     # Chromium misplaces the tall ] of [x]ⱼ, unless it shares a row with something.
     mathml = re.sub(r"(<msu\w+>)(<mo minsize[^>]*>.</mo>)", r"\1<mrow>\2<mi/></mrow>", mathml)
-    formula = list(fromstring(mathml))
-    if not is_display:
-        return f'<span class="formula">{_pieces(formula, False)}{_WORD_JOINER}</span>'
-    is_aligned = re.match(r"\s*\\begin\{(align|array|gather)", latex)
-    return f'<div class="display">{_contents(formula) if is_aligned else _pieces(formula)}</div>'
+    mathml = re.sub("<mo>(?=[′″‴])", '<mo class="prime">', mathml)
+    return list(fromstring(mathml))
 
 
 def _contents(elements: list[Element]) -> str:
