@@ -118,7 +118,7 @@ def test_the_reference_names_everything():
     for path, thing in public_things():
         assert thing.__doc__, path
         if hasattr(thing, "fit"):
-            fitted = set(dir(thing().fit(donner.table, donner.y))) - set(dir(thing))
+            fitted = set(dir(thing().fit(donner.table, donner.y))) - set(dir(thing()))
             words = re.findall(r"\w+", page + thing.__doc__)
             assert {name for name in fitted if not name.startswith("_")} <= set(words)
 

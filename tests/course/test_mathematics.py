@@ -40,9 +40,7 @@ def test_a_line_breaks_at_its_outermost_signs_and_never_at_the_sign_of_a_number(
 
 def test_reasons_are_text_and_a_wrong_line_is_marked():
     long = " ".join(["multiply out"] * 12)
-    chain = derive(
-        f"(x + 1)**2 \n = x**2 + 2*x + 1  # {long} \n = x  # <b>drop</b> `x**2`", x=(0, 1)
-    )
+    chain = derive(f"(x + 1)**2 \n = x**2 + 2*x + 1  # {long} \n = x  # drop <b> `x**2`", x=(0, 1))
     page = BeautifulSoup(to_html(chain.latex, True), "html.parser")
-    assert [reason.get_text() for reason in page.select(".reason")] == [long, "<b>drop</b> x2"]
+    assert [reason.get_text() for reason in page.select(".reason")] == [long, "drop <b> x2"]
     assert [line.get_text() for line in page.select(".wrong")] == ["x"]

@@ -50,9 +50,8 @@ def _contents(elements: list[Element]) -> str:
     for row in elements[0]:
         cells = []
         for cell in row:
-            words = _flattened(cell)
-            if cell is row[-1] and words and all(map(_is_prose, words)):
-                cells.append(f'<div class="reason">{_pieces(words, False)}</div>')
+            if _is_reason(cell, row):
+                cells.append(f'<div class="reason">{_pieces(_flattened(cell), False)}</div>')
             else:
                 cells.append(f'<div style="{cell.get("style", "")}">{_contents(list(cell))}</div>')
         rows.append(f'<div class="row">{"".join(cells)}</div>')
@@ -66,8 +65,15 @@ def _flattened(cell: Element) -> list[Element]:
     return [element for row in cell[0] for inner in row for element in _flattened(inner)]
 
 
-def _is_prose(element: Element) -> bool:
-    return element.tag in ("mtext", "mspace") or element.get("displaystyle") == "false"
+def _is_reason(cell: Element, row: Element) -> bool:
+    """A reason is last in its row, beside its line or else indented. It starts as prose does."""
+    elements = _flattened(cell)
+    visible = [element for element in elements if element.tag != "mspace"]
+    if cell is not row[-1] or not visible:
+        return False
+    is_beside, is_indented = len(row) > 2, elements[0].tag == "mspace"
+    is_prose = visible[0].tag == "mtext" or visible[0].get("displaystyle") == "false"
+    return is_prose and (is_beside or is_indented)
 
 
 def _pieces(elements: list[Element], is_display: bool = True) -> str:

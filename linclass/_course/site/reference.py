@@ -97,7 +97,7 @@ def _entry(module: ModuleType, name: str) -> str:
     if inspect.isfunction(thing):
         return f".. autofunction:: {name}"
     if not inspect.isclass(thing):
-        return f".. autodata:: {name}\n   :no-value:"
+        return f".. py:data:: {name}\n\n   A ``{type(thing).__name__}``."
     if issubclass(thing, Exception):
         return f".. autoexception:: {name}"
     return (
