@@ -55,9 +55,11 @@ def update_notice(course: Path) -> str:
 
 def _is_unfinished(path: Path, content: bytes) -> bool:
     """Is it empty, or only the start of this notebook? A shorter syllabus may be meant."""
-    longest = len(content.rstrip()) - 1 if path.suffix == ".ipynb" else 0
-    is_short = path.is_file() and path.stat().st_size <= longest
-    return is_short and content.startswith(path.read_bytes())
+    if not path.is_file():
+        return False
+    if path.suffix != ".ipynb":
+        return path.stat().st_size == 0
+    return path.stat().st_size < len(content.rstrip()) and content.startswith(path.read_bytes())
 
 
 def _why_kept(path: Path) -> str:

@@ -14,6 +14,7 @@ from urllib.parse import quote
 # extension, render Markdown files on a double click, and let one Ctrl-C stop the server.
 _JUPYTER = Path(__file__).with_name("jupyter")
 _ADVICE = "LINCLASS_ADVICE"
+_ADVICE_DELAY = 3  # seconds: Jupyter's own screenful of messages would push it out of sight
 # A kernel inherits this. With the user's own MPLBACKEND, such as Agg, it would show no figures.
 INLINE_FIGURES = {"MPLBACKEND": "module://matplotlib_inline.backend_inline"}
 
@@ -45,8 +46,8 @@ def _load_jupyter_server_extension(server: Any) -> None:
     from tornado.ioloop import IOLoop
     from tornado.web import RedirectHandler
 
-    # After Jupyter's own screenful of messages, which would push it out of sight.
-    IOLoop.current().call_later(3, partial(print, f"\n{os.environ.get(_ADVICE, '')}", flush=True))
+    advise = partial(print, f"\n{os.environ.get(_ADVICE, '')}", flush=True)
+    IOLoop.current().call_later(_ADVICE_DELAY, advise)
     # /at/ID/... leads to ...#cell-id=ID. Jupyter would print its token after the #, and lose it.
     target = {"url": server.base_url + "lab/tree/{1}#cell-id={0}", "permanent": False}
     route = server.base_url + "at/([^/]+)/lab/tree/(.+)"

@@ -67,10 +67,9 @@ def _states(copy: Copy) -> dict[str, str]:
             tried.update(cell.defines.intersection(copy.exercises()))
             if origin:
                 tried.add(origin.exercise)
-    return {
-        name: "solved" if name in solved else "tried" if name in tried else "untouched"
-        for name in [*copy.exercises(), *copy.own_exercises().values()]
-    }
+    known = dict.fromkeys(tried, "tried") | dict.fromkeys(solved, "solved")
+    names = [*copy.exercises(), *copy.own_exercises().values()]
+    return {name: known.get(name, "untouched") for name in names}
 
 
 def _verdicts(cell: Cell) -> dict[str, str]:

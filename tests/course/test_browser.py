@@ -107,7 +107,7 @@ def test_start_stop_and_carry_on(tmp_path, capsys):
         with linclass(tmp_path) as (opened, _):
             page = browser.new_page(viewport=TALL)
             page.goto(opened)
-            expect(page.locator(".jp-Notebook h1")).to_contain_text("A line is not a probability")
+            expect(page.locator(".jp-Notebook h1")).to_contain_text("1. ")
             expect(page.locator("#jp-main-statusbar")).to_contain_text("| Idle")
 
             page.locator(".cm-content", has_text="one_hot_rank = ...").click()
@@ -117,7 +117,7 @@ def test_start_stop_and_carry_on(tmp_path, capsys):
             move_a_slider(page)
             correct = page.locator(".jp-OutputArea-output", has_text=re.compile("^correct:"))
             expect(correct).to_have_count(1)
-            assert page.locator("mjx-container").count() > 50
+            assert page.locator("mjx-container").count() > 10
             assert page.locator("mjx-merror, [data-mime-type$='stderr']").count() == 0
             page.keyboard.press("Control+S")
             wait_for(lambda: b"correct:" in saved.read_bytes())

@@ -41,6 +41,8 @@ def test_the_whole_site(tmp_path):
         answer(cells, "one_hot_rank", "one_hot_rank = 'SECRET'", "correct")
     with (tmp_path / "README.md").open("a") as syllabus:
         syllabus.write("\nWe meet in room 101.\n")
+    (tmp_path / "html/_images").mkdir(parents=True)
+    (tmp_path / f"html/_images/{'0' * 64}.png").write_text("An earlier build's SECRET")
     command = [sys.executable, "-m", "linclass", tmp_path, "--html"]
     built = subprocess.run(command, capture_output=True, text=True)
     assert (built.returncode, built.stderr) == (0, "")  # so Sphinx's warnings are errors

@@ -28,7 +28,8 @@ def test_no_derivation_scrolls_sideways_or_has_an_error(tmp_path):
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         address, token = printed.split("/lab")[0], printed.split("token=")[1]
         page.goto(f"{address}/lab/tree/all.ipynb?token={token}")
-        expect(page.locator(".jp-OutputArea-output mjx-container")).to_have_count(len(typeset))
+        chains = page.locator(".jp-OutputArea-output mjx-container[display=true]")
+        expect(chains).to_have_count(len(typeset))
         expect(page.locator("#filebrowser")).to_be_visible()
         assert page.locator("mjx-merror").count() == 0
         assert page.evaluate(TOO_WIDE) == []

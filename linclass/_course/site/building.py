@@ -33,6 +33,8 @@ def write_site(notebooks: list[Path], site: Path) -> int:
             if (site / f"{notebook.stem}.html").exists():  # it is left as it was
                 (built / f"{notebook.stem}.html").unlink()
         is_whole = _publish(built, site)
+        if not failed:  # whose old pages need their old figures
+            _remove_old_figures(built, site)
     print(f"The site begins at {site / 'index.html'}")
     return 0 if is_whole and not failed else 1
 
@@ -75,6 +77,14 @@ def _publish(built: Path, site: Path) -> bool:
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, content)
     return is_whole
+
+
+def _remove_old_figures(built: Path, site: Path) -> None:
+    """One that has since been left out may show an answer. Each is named by its SHA-256."""
+    for figure in site.glob("_images/*"):
+        is_ours = re.fullmatch(r"[0-9a-f]{64}", figure.stem)
+        if is_ours and not (built / "_images" / figure.name).exists():
+            figure.unlink()
 
 
 def _is_ours(page: Path) -> bool:

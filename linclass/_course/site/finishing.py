@@ -59,5 +59,5 @@ def _frame_exercise(stub: Element) -> None:
         if element.tag == "p" and element.text.startswith("Exercise"):
             first = element
             break
-    _, solution = stub.find_all("details", axis=Axis.NEXT_SIBLINGS, limit=2)
-    first.wrap_siblings(Element("div", {"class": "exercise"}), until=solution)
+    folds = stub.find_all("details", axis=Axis.NEXT_SIBLINGS, limit=2)
+    first.wrap_siblings(Element("div", {"class": "exercise"}), until=folds[-1])

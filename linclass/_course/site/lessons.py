@@ -76,7 +76,7 @@ def _outputs(parts: list[Part], copy: Copy, folder: Path) -> list[list[Json]]:
         new_code_cell(source, metadata={"tags": sorted(part.cell.tags - {"skip-execution"})})
         for part, source in zip(parts, code, strict=True)
     ]
-    _run(cells, folder)
+    cells = _run(cells, folder)
     print(f"    that took {time.perf_counter() - start:.0f} s", flush=True)
     return [cell.outputs for cell in cells]
 
@@ -87,7 +87,7 @@ def _code_to_run(part: Part, is_own_exercise: bool) -> str:
     return part.cell.source if part.is_run else ""
 
 
-def _run(cells: list[Any], folder: Path) -> None:
+def _run(cells: list[Any], folder: Path) -> list[Any]:
     client = NotebookClient(
         new_notebook(cells=cells),
         kernel_name="python3",
@@ -97,10 +97,9 @@ def _run(cells: list[Any], folder: Path) -> None:
         extra_arguments=["--log-level=ERROR"],  # keeps the kernel's notices out of the progress
     )
     try:
-        ran = client.execute(cwd=str(folder), env=os.environ | INLINE_FIGURES)
+        return list(client.execute(cwd=str(folder), env=os.environ | INLINE_FIGURES).cells)
     except (CellExecutionError, RuntimeError) as error:  # the second if the kernel dies
         raise LessonFailed(error) from None
-    cells[:] = ran.cells
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -124,7 +123,8 @@ def _for_page(part: Part, outputs: list[Json], folder: Path) -> list[Any]:
     is_hidden = metadata.get("jupyter", {}).get("source_hidden")
     is_folded = is_hidden or cell.source.startswith("# Click to open")
     shown = new_code_cell(cell.source, metadata={"tags": ["folded"] if is_folded else []})
-    shown.metadata.mystnb = {"image": {"alt": metadata.get("alt", "The figure that this draws.")}}
+    alt = str(metadata.get("alt", "The figure that this code draws."))
+    shown.metadata.mystnb = {"image": {"alt": alt}}
     for output in nbformat.from_dict(outputs):
         data = output.get("data", {})
         if "text/markdown" in data:

@@ -15,7 +15,7 @@ from linclass._course.site import reference
 def link_files(body: Element, page: str, addresses: dict[str, str]) -> None:
     """A link to ../docs/api.md leads to api.html. One to a file that has no page becomes text."""
     own_file = next((file for file in addresses if addresses[file] == page), "")
-    for anchor in body.select("a.external[href]"):
+    for anchor in body.select("a[href]"):
         url = urlsplit(anchor.attr("href") or "")
         if url.scheme or url.netloc or not url.path or url.path.endswith(".html"):
             continue

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from html import escape, unescape
 from itertools import pairwise
-from xml.etree.ElementTree import Element, fromstring, tostring
+from xml.etree.ElementTree import Element, ParseError, fromstring, tostring
 
 from docutils import nodes
 from math_core import LatexError, LatexToMathML
@@ -132,7 +132,7 @@ def _piece(elements: list[Element], is_display: bool) -> str:
 def _visit(writer: HTML5Translator, node: nodes.math | nodes.math_block) -> None:
     try:
         writer.body.append(to_html(node.astext(), isinstance(node, nodes.math_block)))
-    except LatexError as error:
+    except (LatexError, ParseError) as error:
         getLogger(__name__).warning("cannot typeset %s: %s", node.astext(), error, location=node)
         writer.body.append(f'<code class="not-typeset">{escape(node.astext())}</code>')
     raise nodes.SkipNode

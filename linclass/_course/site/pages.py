@@ -48,7 +48,7 @@ def write_apology(notebook: Path, sources: Path) -> None:
 def _introduction() -> str:
     """The chain that it shows is typeset and checked now, from the text that it quotes."""
     text = Path(__file__).with_name("front.md").read_text(encoding="utf-8")
-    checked = derive(text.split('"""')[1], eta=(-5, 5), y=[0, 1])
+    checked = derive(text.split('"""')[1])
     text = text.replace("<!-- the result -->", checked._repr_markdown_())
     return markdown.for_sphinx(text, folder("docs"))
 

@@ -20,8 +20,8 @@ from sphinx.application import Sphinx
 
 from linclass._support.files import PACKAGE
 
-TEACHING = ["glm", "losses", "gradients", "softmax", "sgd", "newton", "trajectory", "gradcheck"]
-TEACHING = [f"linclass.{name}" for name in TEACHING]
+_NAMES = ["glm", "losses", "gradients", "softmax", "sgd", "newton", "trajectory", "gradcheck"]
+TEACHING = [f"linclass.{name}" for name in _NAMES]  # the sidebar lists their source
 # In a docstring, * and _ and < mean themselves. Only these parts of Markdown apply.
 _DOCSTRING = MarkdownIt("zero").enable(["backticks", "code", "list", "table"])
 
