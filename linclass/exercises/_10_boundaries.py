@@ -13,23 +13,32 @@ from linclass.glm import add_intercept, logit, sigmoid
 
 
 @function(
-    "Which score gives the probability q? Set w0 + w1 z1 + w2 z2 equal to it, and solve for z2.",
+    "Which score gives the probability q? Call the second feature z2, set w0 + w1 z1 + w2 z2 "
+    "equal to that score, and solve for z2.",
     cases=[
         (np.array([1.0, 3.0, 2.0]), np.array([0.0, 1.0]), 0.5),
         (np.array([-2.3, 1.9, 1.6]), np.array([-1.0, 0.5, 2.0]), 0.9),
         (np.array([0.4, 0.7, -2.5]), np.linspace(-3, 3, 5), 0.2),
     ],
     mistakes={
-        "That is the line for q = 0.5. At any other q the score is not zero.": (
+        "That is the line for q = 0.5. Set the score equal to logit(q), and not to zero.": (
             lambda w, z1, q: boundary_height(w, z1, 0.5)
         ),
         "That sets the score to q. But q is a probability: turn it into a score first.": (
             lambda w, z1, q: boundary_height(w, z1, sigmoid(q))
         ),
-        "That is the line for 1 - q, on the other side of the boundary.": (
+        "That sets the score to log(q). The score is the log of the odds, which is logit(q).": (
+            lambda w, z1, q: boundary_height(w, z1, sigmoid(np.log(q)))
+        ),
+        "That sets the score to sigmoid(q). From a probability to a score, use logit.": (
+            lambda w, z1, q: boundary_height(w, z1, sigmoid(sigmoid(q)))
+        ),
+        "That is the line for 1 - q, on the other side. Check the sign in front of logit(q).": (
             lambda w, z1, q: boundary_height(w, z1, 1 - q)
         ),
-        "The intercept is missing.": lambda w, z1, q: boundary_height(w * [0, 1, 1], z1, q),
+        "The intercept is missing. Subtract w[0] too, before you divide by w[2].": (
+            lambda w, z1, q: boundary_height(w * [0, 1, 1], z1, q)
+        ),
         "The slopes are swapped: w[1] goes with z1, and w[2] with z2.": (
             lambda w, z1, q: boundary_height(w[[0, 2, 1]], z1, q)
         ),
@@ -37,7 +46,7 @@ from linclass.glm import add_intercept, logit, sigmoid
 )
 def boundary_height(w: Array, z1: Array, q: float) -> Any:
     """The probability is q where the score is logit(q). So the threshold acts as a change in the
-    intercept, and the line's gradient, −w₁/w₂, does not depend on it."""
+    intercept, and the line's tilt, −w₁/w₂, does not depend on it."""
     return (logit(q) - w[0] - w[1] * z1) / w[2]
 
 
@@ -75,11 +84,19 @@ def _judge_xor(answer: Any, worked: Function) -> None:
     if chances[corner] >= 0.9 - 1e-12:
         return
     if max(chances.values()) < 0.5:
-        raise Wrong("Every corner is on the wrong side. A positive score means label 1.")
+        raise Wrong(
+            "Every corner is on the wrong side. A positive score means label 1, so flip every sign."
+        )
     found = f"The corner {corner} gets a probability of {chances[corner]:.4g} for its own label."
     if chances[corner] > 0.5:
-        raise Wrong(f"{found} Every decision is right, so the model needs only more confidence.")
-    raise Wrong(found + " Without the product, no weights will do." * bool(w[3] == 0))
+        raise Wrong(
+            f"{found} Every decision is right, so the model needs only more confidence. "
+            "Multiply all the weights by one number."
+        )
+    if w[3] == 0:
+        raise Wrong(f"{found} Without the product, no weights will do. Give it a weight too.")
+    sign = "positive" if corner[0] != corner[1] else "negative"
+    raise Wrong(f"{found} Write out that corner's score, and make it {sign}.")
 
 
 @judged(
@@ -88,8 +105,9 @@ def _judge_xor(answer: Any, worked: Function) -> None:
     _judge_xor,
 )
 def xor_weights() -> Any:
-    """On these corners, z₁ + z₂ − 2z₁z₂ is the label itself. Subtract ½ to put the boundary
-    between the labels, and stretch by 6 to make every score 3 or −3. Many other answers work."""
+    """On these corners, the sum of the features less twice their product is the label itself.
+    Subtract ½ to put the boundary between the labels, and multiply by 6 to make every score 3 or
+    −3. Many other answers work."""
     return 6 * np.array([-0.5, 1, 1, -2])
 
 
@@ -101,14 +119,14 @@ def _separated_problems() -> list[tuple[Array, Array, Any]]:
 
 
 @function(
-    "Stretching the weights by some factor stretches every one of those products by the same.",
+    "The margins are (2*y - 1) * (X @ w). Scaling the weights scales every margin alike.",
     cases=_separated_problems,
     mistakes={
-        "That makes the smallest product equal to the length of the slopes. Divide by the "
-        "product itself, and not by the distance.": (
+        "That makes the smallest margin equal to the length of the slopes. Divide by the "
+        "margin itself, and not by the distance.": (
             lambda w, X, y: unit_margin_weights(w, X, y) * np.linalg.norm(w[1:])
         ),
-        "That makes the length of the slopes 1, and not the smallest product.": (
+        "That makes the length of the slopes 1. Divide by the smallest margin instead.": (
             lambda w, X, y: w / np.linalg.norm(w[1:])
         ),
         "Scale the intercept too, or the boundary will move.": (
@@ -117,10 +135,16 @@ def _separated_problems() -> list[tuple[Array, Array, Any]]:
         "Multiply each score by the sign of its label, 2y - 1, before you take the smallest.": (
             lambda w, X, y: w / np.min(X @ w)
         ),
+        "That multiplies the scores by y, which is 0 for one class. Use the signs, 2y - 1.": (
+            lambda w, X, y: w / np.min(y * (X @ w))
+        ),
+        "That multiplies by the smallest margin. To bring it to 1, divide by it.": (
+            lambda w, X, y: w * np.min((2 * y - 1) * (X @ w))
+        ),
     },
 )
 def unit_margin_weights(w: Array, X: Array, y: Array) -> Any:
-    """Divide by the smallest product. The nearest row then has a score of size 1, so G = 1/‖v‖.
-    The widest margin therefore belongs to the shortest slopes that keep every product at 1 or
-    more, which is how a support vector machine states its problem."""
+    """Divide by the smallest margin. The nearest row then has a margin of 1, so G is 1 over the
+    length of the slopes. The widest street therefore belongs to the shortest slopes that keep
+    every margin at 1 or more, which is how a support vector machine states its problem."""
     return w / np.min((2 * y - 1) * (X @ w))

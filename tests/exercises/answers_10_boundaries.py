@@ -55,6 +55,8 @@ WRONG = {
         (lambda w, z1, q: -(w[0] + w[1] * z1) / w[2], "q = 0.5"),
         (lambda w, z1, q: (q - w[0] - w[1] * z1) / w[2], "q is a probability"),
         (lambda w, z1, q: -(logit(q) + w[0] + w[1] * z1) / w[2], "1 - q"),
+        (lambda w, z1, q: (np.log(q) - w[0] - w[1] * z1) / w[2], "log of the odds"),
+        (lambda w, z1, q: (expit(q) - w[0] - w[1] * z1) / w[2], "use logit"),
         (lambda w, z1, q: (logit(q) - w[1] * z1) / w[2], "intercept"),
         (lambda w, z1, q: (logit(q) - w[0] - w[2] * z1) / w[1], "swapped"),
     ],
@@ -71,6 +73,8 @@ WRONG = {
         ([-3, 6, 6, 0], "Without the product"),
         ([0, 0, 0, -5], "probability of 0.5"),
         ([-3, 6, 6, -6], "corner (1, 1)"),
+        ([-3, 6, 6, -6], "make it negative"),
+        ([-3, 6, 1, -12], "make it positive"),
         ([6, 6, -12], "shape"),
     ],
     "unit_margin_weights": [
@@ -78,6 +82,8 @@ WRONG = {
         (lambda w, X, y: w / norm(w[1:]), "length of the slopes 1"),
         (lambda w, X, y: np.r_[w[0], w[1:] / np.abs(X @ w).min()], "intercept too"),
         (lambda w, X, y: w / (X @ w).min(), "sign of its label"),
+        (lambda w, X, y: w / (y * (X @ w)).min(), "Use the signs"),
+        (lambda w, X, y: w * np.abs(X @ w).min(), "divide by it"),
         (lambda w, X, y: w[1:] / np.abs(X @ w).min(), "shape"),
     ],
 }
