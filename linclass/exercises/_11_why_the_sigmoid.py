@@ -22,8 +22,8 @@ from linclass.softmax import softmax
     },
 )
 def poisson_evidence() -> str:
-    """The factorial is not linear in z, but it is the same for both classes, as z² was for the
-    Gaussians. So each further count multiplies the odds by θ₁/θ₀."""
+    """The factorial is not linear in z, but it is the same for both classes, as the square was
+    for the Gaussians. So each further count multiplies the odds by the ratio of the two means."""
     return """
         f(z, theta) := theta**z*exp(-theta)/factorial(z)
         log(f(z, theta1)/f(z, theta0))
@@ -54,16 +54,26 @@ def _with_covariance(covariance: Array, Z: Array, y: Any) -> Array:
     return softmax(np.log(np.bincount(y)) - squares / 2)
 
 
+def _scores(Z: Array, y: Any) -> Any:
+    means = np.array([Z[y == c].mean(axis=0) for c in range(y.max() + 1)])
+    slopes = np.linalg.solve(_scatter(Z, y) / len(y), means.T)
+    return np.log(np.bincount(y) / len(y)) - np.sum(means.T * slopes, axis=0) / 2 + Z @ slopes
+
+
 def _scatter(Z: Array, y: Any) -> Any:
     offsets = Z - [Z[y == c].mean(axis=0) for c in y]
     return offsets.T @ offsets
 
 
 @function(
-    "Find the shares, the means and the pooled covariance. Class c then has the slopes A θ_c, "
-    "and the intercept log q_c − θ_c · A θ_c / 2.",
+    "Find the shares, the means and the pooled covariance. A class with the mean nu has the slopes "
+    "inv(Sigma) @ nu, and the intercept log(share) - nu @ slopes / 2. Then take the softmax.",
     cases=_overlapping_classes,
     mistakes={
+        "Those are the scores. Take their softmax to get probabilities.": _scores,
+        "Those columns add up to 1, but it is each row that must. Sum over the classes, axis=1.": (
+            lambda Z, y: softmax(_scores(Z, y).T).T
+        ),
         "That treats the classes as equally common. Add the log of each share.": _without_shares,
         "That is the covariance of all the rows about one mean. Measure each row from the mean "
         "of its own class.": lambda Z, y: _with_covariance(np.cov(Z.T, bias=True), Z, y),
@@ -98,11 +108,17 @@ def gaussian_posteriors(Z: Array, y: Any) -> Array:
         (np.array([0.02, 0.3, 0.6, 0.99]), 0.7, 0.25),
     ],
     mistakes={
-        "The shift goes the wrong way. A rarer class must get lower probabilities.": (
+        "The shift goes the wrong way. Subtract the old prior's log odds, and add the new.": (
             lambda mu, old, new: shift_prior(mu, new, old)
         ),
         "That takes the old share to be 0.5. Subtract its log odds too.": (
             lambda mu, old, new: shift_prior(mu, 0.5, new)
+        ),
+        "That adds the shift to mu, which is a probability. Turn it into a score with logit.": (
+            lambda mu, old, new: shift_prior(sigmoid(mu), old, new)
+        ),
+        "Those are the new odds. Divide them by 1 + odds to get probabilities.": (
+            lambda mu, old, new: np.exp(logit(shift_prior(mu, old, new)))
         ),
         "Those are the new scores. Turn them back into probabilities.": (
             lambda mu, old, new: logit(shift_prior(mu, old, new))
@@ -110,7 +126,7 @@ def gaussian_posteriors(Z: Array, y: Any) -> Array:
         "The share of class 0 changes too. Use the log odds of each share, and not its log.": (
             lambda mu, old, new: sigmoid(logit(mu) + np.log(new / old))
         ),
-        "Scaling a probability can take it above 1. It is the odds that are scaled.": (
+        "Scaling a probability can take it above 1. Shift its log odds instead.": (
             lambda mu, old, new: mu * new / old
         ),
     },
@@ -128,8 +144,10 @@ def shift_prior(mu: Array, old: float, new: float) -> Any:
         "That is the prior's standard deviation. Now turn it into a strength.": 1.1748,
         "The loss is a mean, so the penalty is divided by n too.": 0.72457,
         "The strength has the variance in it. Square the standard deviation.": 0.018916,
-        "The prior is on the slope, which is the natural log of the odds ratio.": 0.000854,
+        "The prior is on the slope, so take the natural log of the odds ratio first.": 0.000854,
         "The limit is 1.96 standard deviations from zero, and not one.": 0.004191,
+        "That uses the logarithm to base 10. A slope is the natural log of an odds ratio.": 0.08537,
+        "The penalty has its own factor of a half, so the strength needs no 2.": 0.008051,
     },
 )
 def l2_from_belief() -> Any:

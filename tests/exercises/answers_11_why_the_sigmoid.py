@@ -1,5 +1,5 @@
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 from scipy.stats import multivariate_normal, norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
@@ -22,6 +22,12 @@ def by_bayes(Z, y, covariance, shares=True):
     densities = [multivariate_normal(Z[y == c].mean(0), covariance).pdf(Z) for c in np.unique(y)]
     joint = np.column_stack(densities) * (np.bincount(y) if shares else 1)
     return joint / joint.sum(axis=1, keepdims=True)
+
+
+def class_scores(Z, y):
+    means, inverse = [Z[y == c].mean(0) for c in np.unique(y)], np.linalg.inv(pooled(Z, y))
+    columns = [(Z - mean / 2) @ inverse @ mean for mean in means]
+    return np.column_stack(columns) + np.log(np.bincount(y) / len(y))
 
 
 def by_whitening(Z, y):
@@ -85,6 +91,8 @@ WRONG = {
         (lambda Z, y: by_bayes(Z, y, pooled(Z, y) * len(y) / (len(y) - 1)), "n - 1"),
         (lambda Z, y: by_bayes(Z, y, pooled(Z, y) * len(y) / (len(y) - len(set(y)))), "n - k"),
         (lambda Z, y: by_bayes(Z, y, np.linalg.inv(pooled(Z, y))), "its inverse"),
+        (class_scores, "Take their softmax"),
+        (lambda Z, y: softmax(class_scores(Z, y), axis=0), "axis=1"),
     ],
     "shift_prior": [
         (lambda mu, old, new: reweighted(mu, new, old), "wrong way"),
@@ -92,6 +100,8 @@ WRONG = {
         (lambda mu, old, new: logit(mu) + logit(new) - logit(old), "new scores"),
         (lambda mu, old, new: mu * new / (mu * new + (1 - mu) * old), "class 0 changes"),
         (lambda mu, old, new: mu / old * new, "above 1"),
+        (lambda mu, old, new: expit(mu + logit(new) - logit(old)), "with logit"),
+        (lambda mu, old, new: mu / (1 - mu) * (1 / old - 1) / (1 / new - 1), "new odds"),
     ],
     "l2_from_belief": [
         (TAU, "turn it into a strength"),
@@ -99,6 +109,8 @@ WRONG = {
         (1 / (45 * TAU), "Square"),
         (1 / (45 * (10 / 1.96) ** 2), "natural log"),
         (1 / (45 * np.log(10) ** 2), "and not one"),
+        (1.96**2 / 45, "base 10"),
+        (1 / (2 * 45 * TAU**2), "needs no 2"),
         (0.016, "more digits"),
     ],
 }
