@@ -47,7 +47,14 @@ def geometric_variance() -> str:
         "That leaves out the exposure. It multiplies the mean.": (
             lambda w, X, y, t: X.T @ (np.exp(X @ w) - y) / len(y)
         ),
-        "That treats each rate, y / exposure, as a count, so a long watch counts for no more.": (
+        "That uses the score as the mean. A Poisson mean is exp of the score.": (
+            lambda w, X, y, t: X.T @ (t * (X @ w) - y) / len(y)
+        ),
+        "That uses the sigmoid, which is the Bernoulli's mean. The Poisson's is exp.": (
+            lambda w, X, y, t: X.T @ (t * sigmoid(X @ w) - y) / len(y)
+        ),
+        "That treats each rate, y / exposure, as a count, so a long watch counts for no more. "
+        "Keep y as it is, and multiply the mean by the exposure.": (
             lambda w, X, y, t: X.T @ (np.exp(X @ w) - y / t) / len(y)
         ),
         "The exposure multiplies the mean alone, and not the count.": (
@@ -62,8 +69,8 @@ def geometric_variance() -> str:
     },
 )
 def exposure_gradient(w: Array, X: Array, y: Array, exposure: Array) -> Array:
-    """The natural parameter is x · w + log t. The added term, called an offset, has no weight in
-    it, so the gradient is still features times residuals."""
+    """The natural parameter is x · w + log(exposure). The added term, called an offset, has no
+    weight in it, so the gradient is still features times residuals."""
     mu = exposure * np.exp(X @ w)
     return X.T @ (mu - y) / len(y)
 
@@ -72,15 +79,18 @@ def exposure_gradient(w: Array, X: Array, y: Array, exposure: Array) -> Array:
     "Find the chance for one ring. What is then the chance that all six are intact?",
     within=0.006,
     mistakes={
-        "That is the chance for one ring. There are six.": 0.1357,
-        "That is the expected number damaged. Chances of overlapping events do not add.": 0.8144,
-        "That is the chance that none is damaged.": 0.4167,
+        "That is for one ring. From it, find the chance that all six are intact.": 0.1357,
+        "That is the expected number damaged. Chances of overlapping events do not add, so find "
+        "the chance that all six are intact.": 0.8144,
+        "That is the chance that none is damaged. Subtract it from 1.": 0.4167,
         "That is the chance that exactly one is damaged. Two or more count too.": 0.3927,
+        "That is a percentage. Divide it by 100.": 58.33,
+        "That is a percentage. Give a probability, between 0 and 1.": 58,
     },
 )
 def any_ring_damaged() -> Any:
-    """Each ring is intact with probability 1 − μ. The model takes them to be independent, so all
-    six are intact with probability (1 − μ)⁶."""
+    """Each ring is intact with probability 1 − q. The model takes them to be independent, so all
+    six are intact with probability (1 − q)⁶."""
     flights = datasets.orings()
     w = LogisticRegression().fit(flights.X, flights.y, trials=flights.trials).weights_
     return 1 - (1 - sigmoid(w @ [1, 60])) ** 6
@@ -91,8 +101,8 @@ def any_ring_damaged() -> Any:
     within=0.06,
     mistakes={
         "That is where the score is 6. The mean is exp of the score.": -0.2988,
-        "That is where the model expects one damaged ring, not six.": 57.714,
-        "That uses the binomial weights. Use the Poisson ones.": 28.488,
+        "There the model expects one damaged ring. Set the score to log 6, and not to 0.": 57.714,
+        "That uses the binomial weights. Use w_poisson.": 28.488,
         "The link is the natural logarithm, not the one to base 10.": 50.19,
     },
 )

@@ -51,6 +51,8 @@ WRONG = {
     "exposure_gradient": [
         (lambda w, X, y, t: glm_gradient(w, X, y, POISSON), "leaves out the exposure"),
         (lambda w, X, y, t: (np.exp(X @ w) - y / t) @ X / len(y), "each rate"),
+        (lambda w, X, y, t: (X @ w * t - y) @ X / len(y), "exp of the score"),
+        (lambda w, X, y, t: (t / (1 + np.exp(-X @ w)) - y) @ X / len(y), "uses the sigmoid"),
         (lambda w, X, y, t: (t * np.exp(X @ w) - t * y) @ X / len(y), "mean alone"),
         (lambda w, X, y, t: offset_as_a_column(w, X, y, np.exp(t)), "log of the exposure"),
         (lambda w, X, y, t: offset_as_a_column(w, X, y, t) / t.mean(), "number of rows"),
@@ -61,6 +63,8 @@ WRONG = {
         (6 * RING, "expected number"),
         (stats.binom.pmf(0, 6, RING), "none"),
         (stats.binom.pmf(1, 6, RING), "exactly one"),
+        (100 * stats.binom.sf(0, 6, sigmoid(5.08498 - 0.115601 * 60)), "percentage"),
+        (58, "percentage"),
         (0.6, "more digits"),
     ],
     "poisson_breakdown": [
