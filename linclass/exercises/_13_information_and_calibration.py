@@ -35,17 +35,21 @@ def brier_is_proper() -> str:
 
 
 @number(
-    "How far did the deviance fall? The square of a Gaussian is large at both of its ends.",
+    "How far did -2ℓ fall? The square of a Gaussian is large at both of its ends.",
     within=0.0006,
     mistakes={
-        "That is one tail. The square is as large when the Gaussian is negative.": 0.0786,
+        "That is one tail. The square is as large when the Gaussian is negative: add both.": 0.0786,
+        "That is the chance of falling below the root. You want the two tails beyond it.": 0.9214,
+        "That is one tail beyond 2. Take the root of the fall, and count both tails.": 0.0228,
         "It is the square of the Gaussian that must exceed the fall. Take a root.": 0.0455,
-        "That is the chance of a smaller fall. The p-value is that of a larger one.": 0.8427,
+        "That is the chance of a smaller fall. The p-value is 1 minus that.": 0.8427,
         "That is for a fall of 1. AIC charges 2 for each weight.": 0.3173,
+        "That is a percentage. Divide it by 100.": 15.73,
+        "That is a percentage. Give a probability, between 0 and 1.": 15.7,
     },
 )
 def aic_p_value() -> Any:
-    """The deviance fell by 2, and a squared Gaussian exceeds 2 when the Gaussian is beyond ±√2.
+    """The fall in −2ℓ was 2, and a squared Gaussian exceeds 2 when the Gaussian is beyond ±√2.
     So AIC admits a weight more readily than a test at the usual 5% does."""
     return 2 * NormalDist().cdf(-np.sqrt(2))
 
@@ -74,6 +78,9 @@ def _gaps(mu: Array, y: Labels, bins: int) -> tuple[Array, Array]:
         "That counts every bin alike. Weight each by its number of rows.": (
             lambda mu, y, bins: np.abs(_gaps(mu, y, bins)[0]).mean()
         ),
+        "That adds up the bins' gaps. Weight each by its share of the rows.": (
+            lambda mu, y, bins: np.abs(_gaps(mu, y, bins)[0]).sum()
+        ),
         "Gaps of opposite sign cancel there. Take the size of each bin's gap.": (
             lambda mu, y, bins: np.mean(mu - y)
         ),
@@ -96,19 +103,18 @@ def calibration_error(mu: Array, y: Labels, bins: int) -> Any:
 
 
 @function(
-    "Subtract each real email's score from each spam's, in a matrix. A diagonal step covers what "
-    "part of its rectangle?",
+    "Subtract each real email's score from each spam's, in a matrix. What part of a box lies "
+    "under its diagonal?",
     cases=[
         (np.array([2.0, 0.5, 0.5, -1.0, 1.0]), np.array([1, 1, 0, 0, 0])),
         (np.array([-2.0, 3, 1, 1, -2, 4, -1, 3, 3]), np.array([0, 1, 1, 0, 1, 1, 0, 0, 1])),
     ],
     mistakes={
-        "That gives a tied pair nothing, but there is some area under a diagonal step.": (
+        "That gives a tied pair nothing, but part of its box is under the diagonal. Add that.": (
             lambda eta, y: np.mean(eta[y == 1, None] > eta[y == 0])
         ),
-        "That counts a tied pair as a win, but a diagonal step does not fill its rectangle.": (
-            lambda eta, y: np.mean(eta[y == 1, None] >= eta[y == 0])
-        ),
+        "That counts a tied pair as a win, but only part of its box is under the diagonal. Count "
+        "the ties separately.": (lambda eta, y: np.mean(eta[y == 1, None] >= eta[y == 0])),
         "That is the area above the curve. Label 1 should have the higher score.": (
             lambda eta, y: area_by_pairs(-eta, y)
         ),
@@ -121,6 +127,6 @@ def calibration_error(mu: Array, y: Labels, bins: int) -> Any:
     },
 )
 def area_by_pairs(eta: Array, y: Labels) -> Any:
-    """A diagonal cuts its rectangle in two, so a tie counts a half, as if a coin had settled it."""
+    """A diagonal cuts its box in two, so a tie counts a half, as if a coin had settled it."""
     lead = eta[y == 1, None] - eta[y == 0]
     return np.mean(lead > 0) + np.mean(lead == 0) / 2
