@@ -137,6 +137,11 @@ def use_the_controls(page, site, width):
     )
     assert page.locator(".toc-tree a").count() > 3
 
+    with page.expect_download() as download:
+        page.locator("a.download").click()
+    assert download.value.suggested_filename == FIRST
+    assert download.value.path().read_bytes() == (site / "_downloads" / FIRST).read_bytes()
+
     box = page.locator(".exercise").first
     assert not box.locator(".help p").first.is_visible()
     box.get_by_text("Hint", exact=True).click()

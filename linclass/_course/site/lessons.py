@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 from pathlib import Path
@@ -58,6 +59,8 @@ def write_lesson(path: Path, sources: Path, downloads: Path) -> None:
     notebook = new_notebook(metadata=_PYTHON | stamp) | {"cells": download}
     downloads.mkdir(parents=True, exist_ok=True)
     (downloads / path.name).write_bytes(encode(notebook))
+    script = f"saveNotebook({json.dumps(encode(notebook).decode())});"  # site.js says why
+    (downloads / f"{path.name}.js").write_text(script, encoding="utf-8")
 
 
 def _outputs(parts: list[Part], copy: Copy, folder: Path) -> list[list[Json]]:

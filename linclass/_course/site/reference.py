@@ -128,9 +128,9 @@ def _render_docstring(
 
 
 def _hide_private_fields(*arguments: Any) -> tuple[str, None] | None:
-    """A dataclass's signature lists all its fields."""
+    """A dataclass's signature lists all its fields, of which the private ones come last."""
     *_, signature, _ = arguments
-    return (re.sub(r", _\w+(=[^,)]*)?", "", signature), None) if signature else None
+    return (re.sub(r", _\w.*", ")", signature), None) if signature else None
 
 
 def setup(app: Sphinx) -> None:
