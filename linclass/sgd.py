@@ -2,6 +2,7 @@
 
 Neither optimiser knows a model. Each takes `gradient(w, X, y)`, which returns the shape of w.
 X is (n, p) and y is (n,). The learning rate α is a number, or a function of the step t = 0, 1, ...
+If the weights overflow, the run ends there with a ConvergenceWarning, and returns the steps before.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from linclass._support.guards import Array, Function, count, guarded, optimiser_problem
-from linclass._support.recorder import Recorder, step_sizes
+from linclass._support.recorder import Recorder, overflowed, step_sizes, warn_of_overflow
 from linclass.trajectory import Trajectory
 
 __all__ = ["gradient_descent", "sgd"]
@@ -36,10 +37,14 @@ def gradient_descent(
     """
     w, X, y = optimiser_problem(w0, X, y)
     gradient, alpha = guarded(gradient, w.shape, "gradient"), step_sizes(learning_rate)
+    run = Recorder(w, count(steps, "steps"), len(y), len(y))
 
-    with Recorder(w, count(steps, "steps"), len(y), len(y)) as run:
+    with np.errstate(over="ignore", invalid="ignore"):  # an overflow gets one warning, below
         for t in range(steps):
             w = w - alpha(t) * gradient(w, X, y)
+            if overflowed(w):
+                warn_of_overflow(t)
+                break
             run.record(w)
     return Trajectory(*run.history())
 
@@ -74,14 +79,18 @@ def sgd(
     gradient, alpha = guarded(gradient, w.shape, "gradient"), step_sizes(learning_rate)
     epochs, batch_size = count(epochs, "epochs"), count(batch_size, "batch_size")
     rng, n = np.random.default_rng(rng), len(y)
+    run = Recorder(w, epochs, n, batch_size, record_every)
 
-    with Recorder(w, epochs, n, batch_size, record_every) as run:
+    with np.errstate(over="ignore", invalid="ignore"):  # an overflow gets one warning, below
         for epoch in range(epochs):
             order = rng.integers(n, size=n) if replace else rng.permutation(n)
             X_epoch, y_epoch = X[order], y[order]
             for start in range(0, n, batch_size):
                 batch = slice(start, start + batch_size)
                 w = w - alpha(run.t) * gradient(w, X_epoch[batch], y_epoch[batch])
+                if overflowed(w):
+                    warn_of_overflow(run.t)
+                    return Trajectory(*run.history())
                 run.record(w)
             if callback is not None:
                 callback(epoch, w.copy())

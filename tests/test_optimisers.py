@@ -197,3 +197,12 @@ def test_newton_names_a_wrong_gradient_and_a_loss_that_is_nan():
 def test_a_schedule_that_divides_by_zero_is_told_where_steps_start():
     with pytest.raises(ZeroDivisionError, match="counted from t = 0"):
         run(learning_rate=lambda t: 1 / t)
+
+
+def test_the_callback_cannot_change_the_run():
+    def run(callback):
+        X, y = [[1, 0], [1, 1], [1, 2]], [1, 3, 4]
+        settings = {"learning_rate": 0.1, "epochs": 3, "rng": 0, "callback": callback}
+        return sgd(squared_error_gradient, [0, 0], X, y, **settings).weights
+
+    assert_allclose(run(lambda epoch, w: w.fill(99)), run(None))

@@ -22,7 +22,16 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob(
 PLUMBING = {"_support"}
 MATHEMATICS = {"glm", "losses", "gradients", "softmax"}
 TOOLS = {"sgd", "newton", "trajectory", "gradcheck"}
-HELPERS = {"datasets", "plots", "exercises", "testing", "__main__", "_course", "__init__"}
+HELPERS = {
+    "datasets",
+    "diagnosis",
+    "plots",
+    "exercises",
+    "testing",
+    "__main__",
+    "_course",
+    "__init__",
+}
 APART = {"_tables": "_solve", "_solve": "_tables"}
 MAY_IMPORT = [
     (PLUMBING, set()),

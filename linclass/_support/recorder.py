@@ -3,27 +3,18 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Callable
-from typing import Self
 
 import numpy as np
 
-from linclass._support.errors import ConvergenceWarning
+from linclass._support.errors import ConvergenceWarning, warn
 from linclass._support.guards import Array, Labels, count, positive
 
 _MOST_BYTES = 2**30  # of one trajectory
 
 
-class _Overflow(Exception):
-    pass
-
-
 class Recorder:
-    """Keeps the start, every `every`-th iterate and the last. `t` counts the steps so far.
-
-    If the weights overflow, `record` leaves the `with` block, with a warning.
-    """
+    """Keeps the start, every `every`-th iterate and the last. `t` counts the steps so far."""
 
     def __init__(self, w: Array, epochs: int, n: int, batch_size: int, every: int = 1) -> None:
         self.t, self._last, self._every = 0, w, count(every, "record_every")
@@ -38,26 +29,8 @@ class Recorder:
             )
         self._weights = np.empty((iterates, *w.shape))
         self._weights[0] = w
-        self._quiet = np.errstate(over="ignore", invalid="ignore")
-
-    def __enter__(self) -> Self:
-        self._quiet.__enter__()
-        return self
-
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> bool:
-        self._quiet.__exit__(None, None, None)
-        if kind is _Overflow:
-            message = (
-                f"The weights overflowed or became NaN at step {self.t + 1}, so the run ends "
-                "before it. Try a smaller step (learning_rate), and check the gradient."
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)
-        return kind is _Overflow
 
     def record(self, w: Array) -> None:
-        flat = w.ravel()
-        if not math.isfinite(flat.dot(flat)):
-            raise _Overflow
         self._last = w
         self.t = t = self.t + 1
         if t % self._every == 0:
@@ -71,10 +44,23 @@ class Recorder:
         return self._weights[: len(steps)], steps, whole + part * self._batch_size / self._n
 
 
+def overflowed(w: Array) -> bool:
+    flat = w.ravel()
+    return not math.isfinite(flat.dot(flat))  # quicker than testing each entry
+
+
+def warn_of_overflow(t: int) -> None:
+    warn(
+        f"The weights overflowed or became NaN at step {t + 1}, so the run ends before it. Try a "
+        "smaller step (learning_rate), and check the gradient.",
+        ConvergenceWarning,
+    )
+
+
 def step_sizes(learning_rate: float | Callable[[int], float]) -> Callable[[int], Array | float]:
     """A number or a schedule, as a function of the step. A schedule may decay to zero."""
     if not callable(learning_rate):
-        constant = np.array(positive(learning_rate, "learning_rate"))
+        constant = np.array(positive(learning_rate, "learning_rate"))  # multiplies faster
         return lambda t: constant
 
     def alpha(t: int) -> float:
@@ -83,6 +69,6 @@ def step_sizes(learning_rate: float | Callable[[int], float]) -> Callable[[int],
         except ZeroDivisionError as error:
             error.add_note("The steps are counted from t = 0, so write 1 / (1 + t) for 1 / t.")
             raise
-        return 0.0 if t and size == 0 else positive(size, "What learning_rate returns")
+        return 0.0 if t > 0 and size == 0 else positive(size, "What learning_rate returns")
 
     return alpha

@@ -2,76 +2,89 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from linclass._support.guards import Array, Function, finite, optimiser_problem, returned
+from linclass._support.guards import Array, Function, finite
+from linclass._support.histories import Run, items_of, parts_of, read_runs, stack, usable
+from linclass.gradients import cross_entropy_gradient, squared_error_gradient
+from linclass.losses import cross_entropy, squared_error
+from linclass.plots._losses import Form, as_number, find_form
 from linclass.plots._minimum import Minimum, minimum
 from linclass.plots._style import as_text
+from linclass.softmax import softmax_gradient, softmax_loss
 from linclass.trajectory import Trajectory
 
-_Group: TypeAlias = Trajectory | Iterable[Trajectory] | ArrayLike
+_Group: TypeAlias = Trajectory | Iterable[Any] | ArrayLike
 Runs: TypeAlias = _Group | Mapping[Any, _Group]
-LARGEST_LOSS = 1e100  # beyond this, and its square root for a weight, a run has diverged
+_GRADIENTS: list[tuple[Function, Function]] = [
+    (cross_entropy, cross_entropy_gradient),
+    (squared_error, squared_error_gradient),
+    (softmax_loss, softmax_gradient),
+]
 
 
 @dataclass(frozen=True)
 class Experiment:
-    """Labelled groups of runs, and the loss by which they are judged."""
+    """Labelled groups of runs, and the loss by which they are judged. All weights are flat."""
 
     groups: list[tuple[str | None, list[Trajectory]]]
     loss: Function
     X: Array
-    y: Any
-    shape: tuple[int, ...]  # in which the loss is given the weights
+    form: Form
+    names: list[str]  # of the first two weights
+    flatten: Callable[[Any], Array]  # a history
 
     @property
     def runs(self) -> list[Trajectory]:
         return [run for _, group in self.groups for run in group]
 
-    def losses(self, weights: Array) -> Array:
-        """The loss at each iterate, and NaN at one that is not finite."""
-        with np.errstate(all="ignore"):  # a textbook formula may overflow far from the fit
-            return np.array(
-                [
-                    returned(self.loss(w.copy(), self.X, self.y), (), "loss") if ok else np.nan
-                    for w, ok in zip(weights.reshape(-1, *self.shape), tame(weights), strict=True)
-                ]
-            )
+    def loss_at(self, w: Array) -> float:
+        return as_number(self.loss(*self.form(w)))
 
-    def minimum(self, best: ArrayLike | None) -> Minimum | None:
+    def losses(self, weights: Array) -> Array:
+        """The loss at each iterate, and NaN at one that has overflowed."""
+        with np.errstate(all="ignore"):  # a textbook formula may overflow far from the fit
+            return np.array([self.loss_at(w) if usable(w[None]) else np.nan for w in weights])
+
+    def minimum(self, best: Any) -> Minimum:
         if best is not None:
-            w, shape = finite(best, "best"), self.runs[0].final.shape
-            if w.squeeze().shape != self.runs[0].final.squeeze().shape:
-                raise ValueError(f"best must be weights of shape {shape}, not {w.shape}.")
-            return Minimum(float(self.losses(w[None])[0]), w)
-        candidates = np.array([run.weights[j].ravel() for run in self.runs for j in (0, -1)])
-        heights = self.losses(candidates)
+            w = finite(self.flatten([best])[0], "best")
+            if w.size != self.runs[0].final.size:
+                raise ValueError(f"best must hold {self.runs[0].final.size} weights, not {w.size}.")
+            return Minimum(float(self.losses(w[None])[0]), w, found=True)
+        ends = np.array([run.weights[j] for run in self.runs for j in (0, -1)])
+        heights = self.losses(ends)
         if not np.isfinite(heights).any():
             raise ValueError("The loss is NaN or infinite at the start and the end of every run.")
-        start = candidates[np.nanargmin(heights)].reshape(self.shape)
-        return minimum(self.loss, start, self.X, self.y)
+        start = ends[np.nanargmin(heights)]
+        known = next((gradient for loss, gradient in _GRADIENTS if loss is self.loss), None)
+        slope = None if known is None else lambda w: known(*self.form(w))
+        return minimum(self.loss_at, slope, start, start - ends[0], self.X)
 
 
-def experiment(runs: Runs, loss: Function, X: ArrayLike, y: ArrayLike) -> Experiment:
-    groups = [(label, _trajectories(group)) for label, group in labelled(runs)]
-    every = [run for _, group in groups for run in group]
-    if len({run.final.squeeze().shape for run in every}) > 1:
+def experiment(runs: Runs, loss: Function | None, X: Any, y: Any) -> Experiment:
+    histories = [(label, _histories(group)) for label, group in labelled(runs)]
+    items = items_of(histories[0][1][0])
+    flatten: Callable[[Any], Array] = _flatten
+    item, names = items[0], _names(items[0])
+    if loss is None:
+        flatten, run = _our_layout(items, X, y)
+        loss, item, X, y = _our_loss(run), run.weights[0], run.X, run.y
+        names = ["intercept", "slope"] if len(parts_of(items[0])) > 1 else names
+
+    def trajectory(history: Any) -> Trajectory:
+        counts = (history.steps, history.epochs) if isinstance(history, Trajectory) else ()
+        return Trajectory(flatten(items_of(history)), *counts)
+
+    groups = [(label, list(map(trajectory, group))) for label, group in histories]
+    if len({run.final.size for _, group in groups for run in group}) > 1:
         raise ValueError("The runs must all have weights of one shape.")
-    column_y = np.ndim(y) == 2 and np.shape(y)[1] == 1
-    _, X, y = optimiser_problem(every[0].weights[0], X, np.ravel(y) if column_y else y)
-    w = every[0].weights[:2][tame(every[0].weights[:2])][-1]  # at w = 0, broadcasting does not show
-    w, y = _without_broadcasting(loss, w, X, y[:, None] if column_y else y)
-    with np.errstate(all="ignore"):
-        output = loss(w.copy(), X, y)
-    if isinstance(output, tuple) or np.ndim(output):
-        return Experiment(groups, lambda *args: _number(loss(*args)), X, y, w.shape)
-    return Experiment(groups, loss, X, y, w.shape)
+    return Experiment(groups, loss, finite(X, "X"), find_form(loss, item, X, y), names, flatten)
 
 
 def labelled(things: Any) -> list[tuple[str | None, Any]]:
@@ -82,44 +95,37 @@ def labelled(things: Any) -> list[tuple[str | None, Any]]:
     return [(None if label is None else as_text(label), item) for label, item in things.items()]
 
 
-def tame(weights: Array) -> Any:
-    """Which iterates have not diverged."""
-    return (np.abs(weights.reshape(len(weights), -1)) <= LARGEST_LOSS**0.5).all(axis=1)
+def _histories(group: Any) -> list[Any]:
+    """The Trajectories of a group, or its one list of weights."""
+    if isinstance(group, Trajectory):
+        return [group]
+    items = items_of(group)
+    trajectories = [item for item in items if isinstance(item, Trajectory)]
+    if 0 < len(trajectories) < len(items):
+        raise ValueError("A list cannot mix weights with a Trajectory. Use a dict by label.")
+    return trajectories or [items]
 
 
-def _trajectories(group: Any) -> list[Trajectory]:
-    items = list(group) if isinstance(group, Iterable) else [group]
-    if items and all(isinstance(item, Trajectory) for item in items):
-        return items
-    if not isinstance(group, Iterable) or any(isinstance(item, Trajectory) for item in items):
-        raise ValueError(
-            "runs must be a list of weights, a Trajectory, a list of Trajectories, or a dict of "
-            "any of these by label."
-        )
-    run = Trajectory(items)
-    if run.weights.ndim == 1:
+def _flatten(items: Any) -> Array:
+    parts = stack(items)
+    if len(parts) == 1 and parts[0].ndim == 1:
         raise ValueError("These are numbers, not arrays of weights. For losses, use plot_losses.")
-    return [run]
+    return np.hstack([part.reshape(len(items), -1) for part in parts])
 
 
-def _without_broadcasting(loss: Function, w: Array, X: Array, y: Any) -> tuple[Array, Any]:
-    """w and y, flat if that is what it takes to keep a column from meeting a flat array."""
-    if y.size != len(X) or w.squeeze().ndim > 1 or (w.ndim, y.ndim) == (1, 1):
-        return w, y
-    forms = {
-        "given": (w, y),
-        "flat": (w.ravel(), y.ravel()),
-        "columns": (w if w.ndim == 2 else w[:, None], y.reshape(-1, 1)),
-    }
-    values = {}
-    for name, (weights, labels) in forms.items():
-        with suppress(ValueError, IndexError, TypeError), np.errstate(all="ignore"):
-            values[name] = float(_number(loss(weights.copy(), X, labels)))
-    if np.isclose(values.get("flat", np.nan), values.get("columns", np.nan)):
-        return forms["flat"]
-    return forms[next(iter(values), "given")]
+def _our_layout(items: Any, X: Any, y: Any) -> tuple[Callable[[Any], Array], Run]:
+    """The layout that gives the lowest loss, and a function that flattens any history in it."""
+    runs = read_runs(items, X, y)
+    last = max(usable(runs[0].weights) - 1, 0)
+    i = np.argmin([_our_loss(run)(run.weights[last], run.X, run.y) for run in runs])
+    return lambda items: read_runs(items, X, y)[i].weights.reshape(len(items), -1), runs[i]
 
 
-def _number(output: Any) -> Any:
-    """A loss, from (loss, gradient) or from an array of size 1."""
-    return np.squeeze(output[0] if isinstance(output, tuple) else output)
+def _our_loss(run: Run) -> Function:
+    return cross_entropy if run.weights.ndim == 2 else softmax_loss
+
+
+def _names(item: Any) -> list[str]:
+    if isinstance(item, Mapping) and len(item) == 2:
+        return [as_text(key) for key in item]
+    return ["w[0, 0]", "w[0, 1]"] if np.shape(parts_of(item)[0]) == (1, 2) else ["w[0]", "w[1]"]

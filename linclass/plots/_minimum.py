@@ -2,65 +2,64 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from linclass._support.guards import Array, Function
+from linclass._support.guards import Array
+from linclass._support.lbfgs import Evaluation, lbfgs
 from linclass.gradcheck import finite_difference
-from linclass.gradients import cross_entropy_gradient, squared_error_gradient
-from linclass.losses import cross_entropy, squared_error
-from linclass.models._solve.objectives import Evaluation
-from linclass.models._solve.solvers import lbfgs
-from linclass.softmax import softmax_gradient, softmax_loss
 
-_GRADIENTS: dict[Function, Function] = {
-    cross_entropy: cross_entropy_gradient,
-    squared_error: squared_error_gradient,
-    softmax_loss: softmax_gradient,
-}
-_MOST_WEIGHTS = 100  # for finite differences
+_MOST_WEIGHTS = 100  # finite differences of more would take too long
+_FLAT = 1e-6  # a direction with less curvature than this is a valley floor
 
 
 class Minimum(NamedTuple):
     loss: float
     w: Array | None  # None if the bottom is a flat valley, or lies at infinity
+    found: bool  # if not, `loss` is only the lowest that the search saw
 
 
-def minimum(loss: Function, start: Array, X: Array, y: Any) -> Minimum | None:
-    """The minimum downhill from `start`, or None if it could not be found."""
-    known = next((gradient for f, gradient in _GRADIENTS.items() if f is loss), None)
-    if known is None and start.size > _MOST_WEIGHTS:
-        return None
-    T = _whitener(X) if start.shape[:1] == X.shape[1:] else np.eye(start.size)
+def minimum(
+    loss: Callable[[Array], float],
+    gradient: Callable[[Array], Array] | None,
+    start: Array,
+    travelled: Array,
+    X: Array,
+) -> Minimum:
+    """The minimum downhill from `start`, which a run reached by a move of `travelled`."""
+    # We search over a, where w = start + T a. T evens out the columns of X, if they match w.
+    T = _whitener(X) if X.ndim == 2 and start.size % X.shape[1] == 0 else np.ones((1, 1))
 
     def weights(a: Array) -> Array:
-        return start + (T @ a).reshape(start.shape)
+        return start + (T @ a).ravel()
 
     def value(a: Array) -> float:
-        return float(loss(weights(a), X, y))
+        return loss(weights(a))
 
     def slope(a: Array, h: float = 1e-5) -> Array:
-        if known is None:
+        if gradient is None:
             return finite_difference(value, a, h=h)
-        return np.reshape(T.T @ known(weights(a), X, y), a.shape)
+        return np.asarray(T.T @ gradient(weights(a)).reshape(a.shape))
 
-    def point(w: Array, hessian: bool = False) -> Evaluation:
-        height = value(w)
-        return Evaluation(w, height, slope(w) if np.isfinite(height) else w, np.empty(0))
+    def evaluate(a: Array, hessian: bool = False) -> Evaluation:
+        height = value(a)
+        return Evaluation(a, height, slope(a) if np.isfinite(height) else a, np.empty(0))
 
     with np.errstate(all="ignore"):
+        if gradient is None and start.size > _MOST_WEIGHTS:  # just carry on the way the run went
+            heights = [loss(start + (2.0**k - 1) * travelled) for k in range(30)]
+            return Minimum(np.nanmin(heights), None, found=False)
         a = np.zeros((len(T), start.size // len(T)))
-        result = lbfgs(point, a, lambda g: g, 1e-16 * max(1, abs(value(a))), 300)
+        result = lbfgs(evaluate, a, lambda g: g, 1e-16 * max(1, abs(value(a))), max_iter=300)
         if value(result.w) < -1e6 * (1 + abs(value(a))):
             raise ValueError("This loss falls without end. Is it a log-likelihood? Negate it.")
-        if not result.converged:
-            return None
         a, unique = result.w, False
-        if start.size == 2:
+        if result.converged and start.size == 2:  # only a path marks the best weights
             H = finite_difference(slope, a, 1e-3, h=1e-3).reshape(2, 2)
-            unique = bool(np.linalg.eigvalsh(np.nan_to_num(H))[0] > 1e-6 * max(1, H.max()))
-    return Minimum(value(a), weights(a) if unique else None)
+            unique = bool(np.linalg.eigvalsh(np.nan_to_num(H))[0] > _FLAT * max(1, H.max()))
+        return Minimum(value(a), weights(a) if unique else None, result.converged)
 
 
 def _whitener(X: Array) -> Array:

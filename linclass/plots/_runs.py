@@ -1,9 +1,6 @@
 """Pictures of an optimiser's runs.
 
-`runs` is a list of weights from a loop of your own, a Trajectory, a list of Trajectories (repeats
-of one experiment), or a dict that maps labels to any of these. `loss(w, X, y)` may be your own. Its
-minimum is searched for, unless you give the `best` weights. A run that diverges is drawn as far as
-it can be, and the legend says so.
+A run that diverges is drawn as far as it can be, and the legend says so.
 """
 
 from __future__ import annotations
@@ -16,24 +13,28 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from linclass._support.guards import Array, Function, Labels, finite, floats
-from linclass.plots._histories import LARGEST_LOSS, Runs, experiment, labelled, tame
+from linclass._support.guards import Array, Function, finite, floats
+from linclass._support.histories import log_spaced, usable
+from linclass.plots._histories import Runs, experiment, labelled
 from linclass.plots._style import USES_A_COLOUR, always_numbered, axes, colour, colours_used, legend
 from linclass.trajectory import Trajectory
+
+_LARGEST_LOSS = 1e100  # beyond this a run has diverged
 
 
 def plot_path(
     runs: Runs,
-    loss: Function,
+    loss: Function | None,
     X: ArrayLike,
     y: ArrayLike,
     *,
-    best: ArrayLike | None = None,
+    best: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Runs over two weights, on the contours of the loss, with start, end and best fit marked.
 
-    No best fit is marked if there is none, or many. Limits already set on `ax` are kept.
+    The arguments are as for `plot_convergence`. No best fit is marked if there is none, or many.
+    Limits already set on `ax` are kept.
 
     >>> from linclass import gradients, losses, sgd
     >>> X, y = [[1, 0], [1, 1], [1, 2]], [1, 3, 4]
@@ -41,15 +42,15 @@ def plot_path(
     >>> plot_path({"SGD": run}, losses.squared_error, X, y).get_legend_handles_labels()[1]
     ['SGD', 'start', 'end', 'best fit']
     """
-    trial = experiment(runs, loss, X, y)
-    w0 = trial.runs[0].weights[0]
+    setup = experiment(runs, loss, X, y)
+    w0 = setup.runs[0].weights[0]
     if w0.size != 2:
         raise ValueError(f"A path needs 2 weights, but these have {w0.size}. Use plot_convergence.")
-    found = trial.minimum(best)
-    star = [] if found is None or found.w is None else [found.w.ravel()]
+    bottom = setup.minimum(best)
+    star = [] if bottom.w is None else [bottom.w]
 
     ax = axes(ax)
-    points = np.vstack([_worth_framing(run, star) for run in trial.runs] + star)
+    points = np.vstack([_worth_framing(run, star) for run in setup.runs] + star)
     extent = np.ptp(points, axis=0)
     margin = 0.15 * np.where(extent > 1e-3 * extent.max(), extent, extent.max() or 1.0)
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
@@ -59,49 +60,54 @@ def plot_path(
         low[1], high[1] = ax.get_ylim()
     across, up = np.linspace(low, high, 45).T
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    height = np.ma.masked_invalid(trial.losses(grid).reshape(45, 45))
+    height = np.ma.masked_invalid(setup.losses(grid).reshape(45, 45))
     if height.count() and height.max() > height.min():
         levels = height.min() + (height.max() - height.min()) * np.geomspace(0.004, 0.9, 11)
         ax.contour(across, up, height, np.unique(levels), colors="0.8", linewidths=0.8, zorder=1)
 
-    for i, (label, group) in enumerate(trial.groups, start=colours_used(ax)):
+    for i, (label, group) in enumerate(setup.groups, start=colours_used(ax)):
         first: dict[str, Any] = {"label": label, "gid": USES_A_COLOUR}
         failures = []
         for run in group:
-            shown, fine = _log_spaced(run, 3000), tame(run.weights)
-            end = len(fine) if fine.all() else int(fine.argmin())
-            path = run.weights[shown[shown < end]].reshape(-1, 2)
-            alpha, zorder = (0.85, 2) if fine.all() else (0.4, 1.5)  # wild swings hide the rest
+            end = usable(run.weights)
+            path = run.weights[log_spaced(end, 3000)]
+            alpha, zorder = (0.4, 1.5) if _diverges(run) else (0.85, 2)  # wild swings hide the rest
             ax.plot(*path.T, color=colour(i), lw=1, alpha=alpha, zorder=zorder, **first)
             first = {}
             failures += [(step, path[-1:]) for step in run.steps[end : end + 1]]
         _mark_divergence(ax, i, failures, len(group))
-    starts = np.reshape([run.weights[0].ravel() for run in trial.runs], (-1, 2))
-    ends = np.reshape([run.final.ravel() for run in trial.runs if tame(run.weights).all()], (-1, 2))
+    starts = np.array([run.weights[0] for run in setup.runs])
+    ends = np.array([run.final for run in setup.runs if not _diverges(run)])
     ax.plot(*starts.T, "o", color="black", markerfacecolor="white", label="start", zorder=3)
     if len(ends):
         ax.plot(*ends.T, "s", color="black", markersize=4, label="end", zorder=5)
     for w in star:
         ax.plot(*w, "*", color="#F0E442", mec="black", markersize=14, label="best fit", zorder=4)
-    names = [f"w{list(index)}" for index in np.ndindex(w0.shape if w0.shape == (1, 2) else (2,))]
-    ax.set(xlabel=names[0], ylabel=names[1], xlim=across[[0, -1]], ylim=up[[0, -1]])
+    ax.set(xlabel=setup.names[0], ylabel=setup.names[1], xlim=across[[0, -1]], ylim=up[[0, -1]])
     return legend(ax)
 
 
 def plot_convergence(
     runs: Runs,
-    loss: Function,
+    loss: Function | None,
     X: ArrayLike,
     y: ArrayLike,
     *,
-    best: ArrayLike | None = None,
+    best: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Excess loss, L(w) − min L, against epochs on log axes, at up to 200 iterates of each run.
 
-    A list of runs is drawn as its median, in a band from the 10th to the 90th percentile. If the
-    minimum cannot be found, as for a loss of your own with over 100 weights, the lowest loss seen
-    stands in for it, and the axis says so.
+    `runs` is a list of weights from a loop of your own (arrays, pairs (w, b) or dicts), or a
+    Trajectory. A list of Trajectories is drawn as its median, in a band from the 10th to the 90th
+    percentile. A dict maps labels to any of these.
+
+    `loss(w, X, y)` is called with your own arrays. With None for it, the mean cross-entropy is
+    used, and the data may be laid out in any way that `diagnose` reads.
+
+    The minimum is searched for, unless you give the `best` weights. If it cannot be found, as for
+    a loss of your own with over 100 weights, the lowest loss seen in the search stands in for it,
+    and the axis says so.
 
     >>> from linclass import gradients, losses, sgd
     >>> X, y = [[1, 0], [1, 1], [1, 2]], [1, 3, 4]
@@ -109,16 +115,17 @@ def plot_convergence(
     >>> plot_convergence(run, losses.squared_error, X, y).get_ylabel()
     'excess loss'
     """
-    trial = experiment(runs, loss, X, y)
-    found = trial.minimum(best)
-    curves = {run: trial.losses(run.weights[_log_spaced(run, 200)]) for run in trial.runs}
+    setup = experiment(runs, loss, X, y)
+    bottom = setup.minimum(best)
+    shown = {run: log_spaced(len(run.weights), 200) for run in setup.runs}
+    curves = {run: setup.losses(run.weights[shown[run]]) for run in setup.runs}
     seen = min(np.fmin.reduce(curve) for curve in curves.values())
-    floor = seen if found is None else min(found.loss, seen)
+    floor = min(bottom.loss, seen)
     rounding = 1e-16 * max(1, abs(floor))
 
     ax, anything = axes(ax), False
-    for i, (label, group) in enumerate(trial.groups, start=colours_used(ax)):
-        epochs = [run.epochs[_log_spaced(run, 200)] for run in group]
+    for i, (label, group) in enumerate(setup.groups, start=colours_used(ax)):
+        epochs = [run.epochs[shown[run]] for run in group]
         grid = max(epochs, key=lambda times: times[-1])[1:]
         # A run that ended early has no say after its end.
         lines = [
@@ -127,7 +134,7 @@ def plot_convergence(
         ]
         excess = np.maximum(lines, rounding)
         # Leave out what no axis can show, and the lowest loss seen, which is zero by definition.
-        excess[(excess > LARGEST_LOSS) | ((excess == rounding) & (found is None))] = np.nan
+        excess[(excess > _LARGEST_LOSS) | ((excess == rounding) & (not bottom.found))] = np.nan
         drawn = np.isfinite(excess).any(axis=0)
         values, anything = excess[:, drawn], anything or bool(drawn.any())
         low, median, high = np.nanpercentile(values, [10, 50, 90], axis=0).reshape(3, -1)
@@ -138,15 +145,16 @@ def plot_convergence(
         ax.plot(grid[drawn], median, style, color=colour(i), label=label, gid=USES_A_COLOUR)
         failures = []
         for run, line in zip(group, excess, strict=True):
-            failed = _log_spaced(run, 200)[~(np.abs(curves[run]) <= LARGEST_LOSS)][:1]
+            failed = shown[run][~(np.abs(curves[run]) <= _LARGEST_LOSS)][:1]
             for j in failed:
                 before = (grid < run.epochs[j]) & np.isfinite(line)
                 failures.append((run.steps[j], np.c_[grid, line][before][-1:]))
         _mark_divergence(ax, i, failures, len(group))
     if not anything:
         raise ValueError("There is nothing to draw: no run recorded a step with a finite loss.")
-    ylabel = "loss − lowest loss seen" if found is None else "excess loss"
+    ylabel = "excess loss" if bottom.found else "loss − lowest loss seen"
     ax.set(xscale="log", yscale="log", xlabel="epochs", ylabel=ylabel)
+    _show_a_tenfold_fall(ax)
     always_numbered(ax.xaxis)
     always_numbered(ax.yaxis)
     return legend(ax)
@@ -183,6 +191,7 @@ def plot_losses(
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     if log:
         ax.set_yscale("log")
+        _show_a_tenfold_fall(ax)
         always_numbered(ax.yaxis)
     return legend(ax)
 
@@ -195,7 +204,7 @@ def _recorded(losses: ArrayLike) -> Array:
             f"losses must hold one number for each step, but has shape {values.shape}. For "
             "several runs, pass a dict of lists. For weights, use plot_convergence."
         )
-    drawable = np.abs(values) <= LARGEST_LOSS
+    drawable = np.abs(values) <= _LARGEST_LOSS
     if not drawable.any():
         raise ValueError("There is nothing to draw: no finite loss was recorded.")
     return np.where(drawable, values, np.nan).ravel()
@@ -210,20 +219,20 @@ def _mark_divergence(ax: Axes, i: int, failures: list[tuple[Any, Array]], runs: 
         ax.plot(*np.vstack(points).T, "X", color=colour(i), mec="white", ms=9, label=label)
 
 
+def _show_a_tenfold_fall(ax: Axes) -> None:
+    """Leave room on the log axis, so that a fall of 1% does not fill it and look like a dive."""
+    ax.update_datalim([(ax.dataLim.xmax, ax.dataLim.ymax / 10)])
+    ax.autoscale_view()
+
+
+def _diverges(run: Trajectory) -> bool:
+    return usable(run.weights) < len(run.weights)
+
+
 def _worth_framing(run: Trajectory, star: list[Array]) -> Array:
     """The whole path or, if it diverges, its first few swings."""
-    path = run.weights.reshape(-1, 2)
-    fine = tame(path)
-    if fine.all():
-        return path
-    distance = np.abs(np.vstack([path[fine], *star]) - path[0]).max(axis=1)
-    reach = 5 * max(distance[:2].max(), distance[-1] if star else 0)
-    return np.asarray(path[fine][distance[: fine.sum()] <= reach])
-
-
-def _log_spaced(run: Trajectory, most: int) -> Labels:
-    """Every early iterate, then ever fewer, and the last."""
-    m = len(run.weights)
-    return (
-        np.arange(m) if m <= most else np.unique(np.geomspace(1, m, most).round().astype(int) - 1)
-    )
+    if not _diverges(run):
+        return run.weights
+    path = run.weights[: usable(run.weights)]
+    first_moves = np.abs(np.vstack([path[:2], *star]) - path[0]).max()
+    return np.asarray(path[np.abs(path - path[0]).max(axis=1) <= 5 * first_moves])

@@ -2,6 +2,7 @@ import io
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.contour import ContourSet
 from numpy.testing import assert_allclose
@@ -11,9 +12,9 @@ from linclass import ConvergenceWarning, LogisticRegression, datasets, plots
 from linclass.glm import add_intercept
 from linclass.gradients import cross_entropy_gradient, squared_error_gradient
 from linclass.losses import cross_entropy, log_likelihood, squared_error
-from linclass.sgd import sgd
+from linclass.sgd import gradient_descent, sgd
 from linclass.trajectory import Trajectory
-from tests.gradcheck.corpus import naive_loss, ridge
+from tests.gradcheck.corpus import naive_loss, problem, ridge
 
 DATA = datasets.simulate(rng=0)
 X, Y = add_intercept(DATA.X), DATA.y
@@ -182,14 +183,23 @@ COLUMNS = [w[:, None] for w in HISTORY]
     ("history", "loss", "y"),
     [
         (HISTORY, cross_entropy, Y),
-        (np.array(HISTORY), naive_loss, Y[:, None]),
+        (np.array(HISTORY), cross_entropy, Y[:, None]),
+        (HISTORY, naive_loss, pd.DataFrame(Y)),
         ([w.tolist() for w in HISTORY], lambda *a: (naive_loss(*a), "cache"), Y),
         (COLUMNS, cross_entropy, Y),
-        (COLUMNS, naive_loss, Y),
+        (COLUMNS, lambda w, X, y: naive_loss(w, X, y[:, None]), Y),
         (COLUMNS, naive_loss, Y[:, None]),
         (COLUMNS, column_loss, Y[:, None]),
         (COLUMNS, lambda w, X, y: naive_loss(w.ravel(), X, y), Y),
-        ([w[None] for w in HISTORY], lambda w, X, y: naive_loss(w.T, X, y), Y),
+        ([w[None] for w in HISTORY], lambda w, X, y: naive_loss(w.T, X, y), Y[:, None]),
+        ([(w[1:], w[0]) for w in HISTORY], lambda w, b, X, y: naive_loss(np.r_[b, w], X, y), Y),
+        ([(w[1:], w[0]) for w in HISTORY], lambda p, X, y: naive_loss(np.r_[p[1], p[0]], X, y), Y),
+        (
+            [{"b": w[0], "w": w[1]} for w in HISTORY],
+            lambda p, X, y: naive_loss(np.array([p["b"], p["w"]]), X, y),
+            Y,
+        ),
+        (HISTORY, None, 2 * Y - 1),
     ],
 )
 def test_a_plain_history_is_one_run(history, loss, y):
@@ -305,3 +315,46 @@ def test_each_of_the_45_people_has_a_mark_of_their_own():
     ax.autoscale_view()
     places = [c.get_offset_transform().transform(c.get_offsets()) for c in ax.collections]
     assert len(np.unique(np.vstack(places).round(), axis=0)) == 45
+
+
+@pytest.mark.parametrize(("history", "y"), [(HISTORY, Y[:, None]), (COLUMNS, Y)])
+def test_a_loss_that_broadcasts_is_drawn_as_it_is_with_a_warning(history, y):
+    with pytest.warns(UserWarning, match="shape.*n × n"):
+        ax = plots.plot_convergence(history, naive_loss, X, y)
+    theirs = np.array([naive_loss(w, X, y) for w in history[1:]])
+    assert theirs[-1] > theirs[0]
+    assert_allclose(np.diff(ax.lines[0].get_ydata()), np.diff(theirs), atol=1e-12)
+
+
+def test_the_loss_gets_the_readers_own_pandas_objects():
+    def loss(w, X, y):
+        p = special.expit(w["one"] + w["x"] * X["x"])
+        return -np.log(p.where(y == "yes", 1 - p)).mean()
+
+    history = [pd.Series(w, ["one", "x"]) for w in HISTORY[:5]]
+    y = pd.Series(np.where(Y, "yes", "no"))
+    ax = plots.plot_convergence(history, loss, pd.DataFrame(X, columns=["one", "x"]), y)
+    want = plots.plot_convergence(HISTORY[:5], cross_entropy, X, Y).lines[0].get_ydata()
+    assert_allclose(ax.lines[0].get_ydata(), want)
+
+
+def test_a_loss_in_another_order_is_told_the_order():
+    with pytest.raises(ValueError, match=r"loss\(w, X, y\).*takes \(X, y, w\)"):
+        plots.plot_path(HISTORY, lambda X, y, theta: naive_loss(theta, X, y), X, Y)
+
+
+def test_our_loss_on_pairs_with_examples_in_columns():
+    pairs = [(w[1:, None], w[0]) for w in HISTORY]
+    ax = plots.plot_path({"mine": pairs}, None, X[:, 1:].T, Y[None])
+    assert_allclose(points(ax, "mine"), HISTORY)
+    assert_allclose(points(ax, "best fit"), [LogisticRegression().fit(DATA.X, Y).weights_], 1e-5)
+    assert ax.get_xlabel() == "intercept"
+
+
+@pytest.mark.parametrize("p", [3, 120])
+def test_a_run_that_has_hardly_moved_is_drawn_flat(p):
+    _, X, y = problem(np.random.default_rng(0), n=400, p=p)
+    run = gradient_descent(cross_entropy_gradient, np.zeros(p), X, y, learning_rate=1e-6, steps=99)
+    ax = plots.plot_convergence(list(run.weights), naive_loss, X, y)
+    top, *_, bottom = np.log(ax.lines[0].get_ydata())
+    assert top - bottom < 0.05 * np.ptp(np.log(ax.get_ylim()))

@@ -9,15 +9,15 @@ from functools import cached_property
 import numpy as np
 
 from linclass._support.guards import Array
+from linclass._support.lbfgs import Evaluation, Result
 from linclass.models._solve.basis import Basis
-from linclass.models._solve.objectives import Evaluation, Logistic, Objective, Softmax
+from linclass.models._solve.objectives import Logistic, Objective, Softmax
 from linclass.models._solve.penalised import minimise_penalised
 from linclass.models._solve.sample import Sample
 from linclass.models._solve.separation import Separation, find_separation
 from linclass.models._solve.solvers import (
     MOST_NEWTON_WEIGHTS,
     NEWTON_STEPS,
-    Result,
     newton,
     newton_step,
     warm_start,

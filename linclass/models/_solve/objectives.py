@@ -6,22 +6,16 @@ One pass over the blocks gives loss, gradient and Hessian, which share one `exp`
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from linclass._support.guards import Array, Labels
+from linclass._support.lbfgs import Evaluation
 
 Counts: TypeAlias = Array | float  # how often each row of a block counts
 RUN = 256  # a subsample takes the first eighth of each run of this many rows
 _SMALL_MOVE = 1e-5  # the square root of the default tol: no need to measure less more finely
-
-
-class Evaluation(NamedTuple):
-    w: Array
-    loss: float
-    gradient: Array
-    hessian: Array  # over the first k − 1 rows of w, flattened; empty unless asked for
 
 
 class Objective:

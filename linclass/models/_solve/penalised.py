@@ -6,10 +6,11 @@ The sizes at which one solver gives way to another affect the time taken, not th
 from __future__ import annotations
 
 from linclass._support.guards import Array
+from linclass._support.lbfgs import Preconditioner, Result, lbfgs
 from linclass.models._solve import solvers
 from linclass.models._solve.basis import EPS, Basis
 from linclass.models._solve.objectives import Objective
-from linclass.models._solve.solvers import LEAST_FALL, Preconditioner, Result, lbfgs, newton
+from linclass.models._solve.solvers import LEAST_FALL, newton
 
 _FEW_LOGISTIC_WEIGHTS, _FEW_SOFTMAX_WEIGHTS = 400, 100  # up to these, Newton is the quicker
 _CHEAP_HESSIAN = 1e8  # rows × weights²: a few milliseconds

@@ -1,19 +1,16 @@
-"""Two minimisers: Newton where a Hessian is affordable, and L-BFGS where it is not.
+"""Newton's method where a Hessian is affordable, and guidance for L-BFGS where it is not.
 
 Both stop by the *predicted fall*, −g·step / 2: how far the loss would fall if it were a parabola.
 """
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
-
 import numpy as np
 
 from linclass._support.curvature import ZERO_CURVATURE, solve_where_curved
 from linclass._support.guards import Array
-from linclass.models._solve.objectives import Evaluation, Objective
+from linclass._support.lbfgs import Evaluation, Preconditioner, Result, lbfgs, line_search
+from linclass.models._solve.objectives import Objective
 
 MOST_NEWTON_WEIGHTS = 3_000  # a Hessian of 72 MB
 NEWTON_STEPS = 200  # by default. A fit that has a minimum rarely needs 20
@@ -23,15 +20,6 @@ _ROWS_PER_WEIGHT = 160  # which leaves the eighth 20 rows for each weight
 _NO_MOVE = 2e-8  # of a score: the Hessian changes only in its eighth digit
 _TINY_MOVE = 1e-6  # Newton squares such a move, so if the next is no smaller, it is rounding
 _WELL_CONDITIONED = 1e-10  # least curvature over greatest: a solve still has six digits
-
-Preconditioner: TypeAlias = Callable[[Array], Array]  # multiplies by a rough inverse Hessian
-
-
-class Result(NamedTuple):
-    w: Array
-    steps: int
-    converged: bool
-    last: Evaluation | None = None  # at w, or so near that it will do
 
 
 def warm_start(objective: Objective, w: Array) -> Array:
@@ -58,7 +46,7 @@ def _rough_fit(objective: Objective, w: Array) -> Evaluation:
         step, fall, _ = newton_step(here)
         if fall < w.size / len(objective.y) / 4:
             break
-        here = _line_search(objective, here, step) or here
+        here = line_search(objective, here, step) or here
     return here
 
 
@@ -82,45 +70,10 @@ def newton(
                 last = here if absolute < _NO_MOVE else None
                 return Result(here.w + step, steps, not singular, last)
             last_move = move
-        if (better := _line_search(objective, here, step)) is None:
+        if (better := line_search(objective, here, step)) is None:
             break
         here = better
     return Result(here.w, steps, False, here)
-
-
-def lbfgs(
-    objective: Callable[..., Evaluation],
-    w: Array,
-    precondition: Preconditioner,
-    tol: float,
-    max_iter: int,
-    patience: int = 3,
-) -> Result:
-    """Quasi-Newton steps, which refine a rough inverse Hessian from the last 20 steps.
-
-    The predicted fall is only an estimate, so it must stay below `tol` for `patience` steps.
-    """
-    history: deque[tuple[Array, Array, float]] = deque(maxlen=20)
-    here, small_falls, scale = objective(w), 0, 1.0
-    for steps in range(1, max_iter + 1):
-        step, alphas = -here.gradient, []  # Nocedal's two-loop recursion
-        for s, change, curvature in reversed(history):
-            alphas.append(np.vdot(s, step) / curvature)
-            step -= alphas[-1] * change
-        step = scale * precondition(step)
-        for s, change, curvature in history:
-            step += (alphas.pop() - np.vdot(change, step) / curvature) * s
-        small_falls = small_falls + 1 if -np.vdot(here.gradient, step) / 2 < tol else 0
-        if small_falls == patience:
-            return Result(here.w + step, steps, True, here)
-        if (better := _line_search(objective, here, step)) is None:
-            return Result(here.w, steps, small_falls > 0, here)
-        s, change = better.w - here.w, better.gradient - here.gradient
-        if (curvature := float(np.vdot(s, change))) > 0:
-            history.append((s, change, curvature))
-            scale = curvature / float(np.vdot(precondition(change), change))
-        here = better
-    return Result(here.w, max_iter, False)
 
 
 def from_gram(gram: Array, penalty: Array) -> Preconditioner:
@@ -156,20 +109,6 @@ def newton_step(here: Evaluation) -> tuple[Array, float, bool]:
     step, free = np.zeros_like(here.w), len(here.hessian)
     step.flat[:free], flat_slopes = solve_where_curved(here.hessian, -here.gradient.ravel()[:free])
     return step, -float(np.vdot(here.gradient, step)) / 2, flat_slopes.size > 0
-
-
-def _line_search(
-    objective: Callable[..., Evaluation], here: Evaluation, step: Array
-) -> Evaluation | None:
-    """Halve the step until the loss falls, or at least does not rise by more than its rounding."""
-    least_fall = -1e-4 * float(np.vdot(here.gradient, step))  # Armijo's rule, with the usual share
-    ceiling = here.loss * (1 + 1e-14) + 1e-16  # the rounding of a long sum, and of log(1 + tiny)
-    with np.errstate(all="ignore"):
-        for size in 0.5 ** np.arange(100):
-            there = objective(here.w + size * step, hessian=here.hessian.size > 0)
-            if there.loss <= ceiling - size * least_fall:
-                return there
-    return None
 
 
 def _proves_overlap(H: Array, movement: float) -> bool:

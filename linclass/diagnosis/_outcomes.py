@@ -1,0 +1,135 @@
+"""Where is a run going? And are the numbers that the learner watched really its loss?"""
+
+from __future__ import annotations
+
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from linclass._support.guards import Array, Labels
+from linclass._support.histories import log_spaced
+from linclass.diagnosis._objective import CLOSE_ENOUGH, Objective
+from linclass.diagnosis._updates import Update
+
+Outcome: TypeAlias = Literal["converged", "slow", "unstable", "noisy", "separated", "elsewhere"]
+
+
+def outcome_of(
+    W: Array, J: Objective, update: Update | None, overflowed: bool, wrong_update: bool
+) -> Outcome:
+    """`W` holds the iterates. All but the first test look at the second half of the run."""
+    if not overflowed and J.is_at_minimum(W[-1]):
+        return "converged"
+    if wrong_update:
+        return "elsewhere"
+    if overflowed:
+        return "unstable"
+    if J.separated:
+        return "separated"
+    if len(W) < 3:
+        return "slow" if len(W) == 2 and J.loss(W[1]) < J.loss(W[0]) else "elsewhere"
+
+    times = late_times(W)
+    excess, one_step_later = J.excess(W[times]), J.excess(W[times + 1])
+    rounding = 1e-6 * excess.min()  # a smaller change may be the rounding of a float32
+    rises = one_step_later > excess + rounding
+    if update and not update.single_rows:
+        too_steep = update.rate * J.curvatures(J.best)[0][-1] > 2  # the limit of notebook 4
+        return "unstable" if too_steep or rises[len(rises) // 2 :].any() else "slow"
+
+    path = np.append(excess, one_step_later[-1])
+    changes = np.append(one_step_later - excess, np.diff(path))
+    if (changes > rounding).any() and (changes < -rounding).any():
+        return _of_a_run_that_bounces(W, path, J, update)
+    start, middle, end = path[0], path[len(path) // 2], path[-1]
+    if update or follows_the_gradient(W, J):
+        return "slow" if end < middle else "unstable"
+    # If the falls shrink geometrically, second² / (first − second) more is to come.
+    first, second = start - middle, middle - end
+    stops_short = first > second and second**2 / (first - second) < end / 10
+    return "elsewhere" if second <= 0 or stops_short else "slow"
+
+
+def _of_a_run_that_bounces(W: Array, path: Array, J: Objective, update: Update | None) -> Outcome:
+    """`path` is the excess loss through the second half of the run."""
+    earlier, later = (quarter.mean() for quarter in np.array_split(path, 2))
+    at_first, knowing_nothing = J.excess(np.array([W[0], J.zero]))
+    if later > max(knowing_nothing, 1.1 * at_first) and later > earlier / 2:
+        return "unstable"
+    # Noise averages out. So the mean of the iterates shows how much of the excess is noise.
+    [without_noise] = J.excess(W[late_times(W)].mean(axis=0)[None])
+    noise = 1 - without_noise / path.mean()
+    if noise > 0.5:
+        return "noisy" if later > earlier / 4 else "slow"
+    still_falling = earlier - later > (at_first - later) / 20 > 0
+    has_hardly_begun = abs(later / at_first - 1) < 0.1
+    if still_falling or has_hardly_begun or follows_the_gradient(W, J, either_way=True):
+        return "slow"
+    if noise > 0.1:
+        return "noisy"
+    return "slow" if update else "elsewhere"
+
+
+def late_times(W: Array, most: int = 60) -> Labels:
+    """Evenly spaced steps from the second half of the run."""
+    return np.unique(np.linspace((len(W) - 1) // 2, len(W) - 2, most).astype(int))
+
+
+def follows_the_gradient(W: Array, J: Objective, either_way: bool = False) -> bool:
+    """Whether the late steps point nearly down the gradient, as those of plain descent do."""
+    cosines = []
+    for t in late_times(W, 5):
+        step, downhill = W[t + 1] - W[t], -J.gradient(W[t])
+        cosines.append(np.vdot(step, downhill) / np.linalg.norm(step) / np.linalg.norm(downhill))
+    return bool(np.median(np.abs(cosines) if either_way else cosines) > 0.9)
+
+
+def penalty_at_rest(W: Array, J: Objective) -> float:
+    """If the run rests where the gradient is −l2 × w, it has minimised a loss with that penalty."""
+    w, gradient = J.slopes * W[-1], J.gradient(W[-1])
+    l2 = float(-np.vdot(gradient, w) / np.vdot(w, w))
+    fits = np.linalg.norm(gradient + l2 * w) < 0.05 * np.linalg.norm(gradient)
+    at_rest = len(W) == 1 or abs(J.loss(W[-2]) - J.loss(W[-1])) < CLOSE_ENOUGH
+    # One slope alone would fit some penalty, whatever it was, so only scikit-learn's counts then.
+    testable = J.slopes.sum() > 1 or is_scikit_learns(l2, len(J.y))
+    return l2 if l2 > 0 and fits and at_rest and testable else 0.0
+
+
+def is_scikit_learns(l2: float, n: int) -> bool:
+    """Its default, C = 1, is l2 = 1/n. Its default tolerance leaves a few percent of play."""
+    return abs(l2 * n - 1) < 0.05
+
+
+def scaling_is_the_cure(W: Array, J: Objective, update: Update | None) -> bool:
+    """Whether a safe rate needs more steps than were taken, and ten times fewer if standardised."""
+    if update is None and (len(W) < 3 or not follows_the_gradient(W, J, either_way=True)):
+        return False  # a method such as Newton's does not mind the scales
+    return not J.separated and J.steps_from_zero > max(len(W), 10 * J.standardised.steps_from_zero)
+
+
+def are_the_losses(losses: Array, W: Array, J: Objective) -> bool:
+    """Whether the recorded numbers could be the loss, or the likelihood, of these weights.
+
+    A mean or a sum will do, of either sign, with any multiple of the run's penalty. So will the
+    loss of the item before or after, or the average over the epoch before. Steps with large scores
+    are left out, since an epsilon in a logarithm, or rounding, changes the loss there.
+    """
+    times = log_spaced(min(len(W) - 1, len(losses)), 30)[1:]
+    times = times[[max(np.abs(J.X @ w).max() for w in W[t - 1 : t + 2]) < 10 for t in times]]
+    if not len(times):
+        return True  # nothing speaks against them
+    before, here, after = (np.array([J.terms(w) for w in W[times + k]]) for k in (-1, 0, 1))
+    # A half, a mean over the classes too, or log2 are harmless as well.
+    multiples = np.outer([1, len(J.y)], [1, 2, 1 / 2, 1 / (J.y.max() + 1), 1 / np.log(2)])
+    for values in (losses[times], np.log(losses[times])):
+        for terms in (here, before, after, (before + here) / 2):
+            found = np.linalg.lstsq(terms, np.nan_to_num(values, posinf=0, neginf=0))[0]
+            fits = np.allclose(terms @ found, values, rtol=0.02, atol=0)
+            if fits and np.isclose(multiples, abs(found[0]), rtol=0.02).any():
+                return True
+    return False
+
+
+def jump_about(losses: Array) -> bool:
+    """Whether the losses change direction at more than one step in five, as those of batches do."""
+    return bool(np.mean(np.diff(np.sign(np.diff(losses))) != 0) > 0.2)

@@ -1,0 +1,258 @@
+"""Each loop is written here without linclass, and its right diagnosis is known from how it is."""
+
+import copy
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from linclass import datasets, gradients, sgd
+from linclass.diagnosis import diagnose
+from tests.diagnosis.loops import FAULTS, random_run, right, table, train
+
+X, Y = table(1)
+GOOD = train(X, Y, 1.0, 300)
+X3, Y3 = table(2, k=3)
+GOOD3 = train(X3, Y3, 1.0, 400)
+MARKS = np.column_stack([X[:, 0], 65 + 18 * X[:, 1:]])
+
+
+def summary(found):
+    return found.outcome, set(found.faults)
+
+
+def number(pattern, found):
+    """The number that stands in the message where the pattern has a #."""
+    match = re.search(pattern.replace("#", r"(\d[\d,.e+-]*\d|\d)"), found.message)
+    return float(match[1].replace(",", ""))
+
+
+@settings(max_examples=120)
+@given(st.integers(0, 10**6))
+def test_a_right_update_gets_no_update_fault(seed):
+    history, X, y, loop = random_run(seed)
+    found = diagnose(history, X, y)
+    assert found.faults <= {"unscaled"}
+    if found.learning_rate and loop["every"] == 1:
+        assert found.learning_rate == pytest.approx(loop["rate"], rel=0.05)
+
+
+@pytest.mark.parametrize("batch", [None, 1])
+@pytest.mark.parametrize("k", [2, 3])
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_planted_fault_is_named(fault, k, batch):
+    X, y = table(3, k=k)
+    found = diagnose(train(X, y, 0.1, 60, FAULTS[fault], batch=batch, l2=0.01), X, y)
+    assert summary(found) == ("elsewhere", {fault})
+    assert (found.learning_rate, found.l2) == pytest.approx((0.1, 0.01))
+    assert not found
+
+
+WORDS = np.array(["no", "yes", "maybe"])
+LAYOUTS = {
+    "lists": ([w.tolist() for w in GOOD], X.tolist(), Y.tolist()),
+    "an array of columns": (np.array(GOOD)[..., None], X, Y[:, None]),
+    "rows, and examples in columns": ([w[None] for w in GOOD], X.T, Y[None]),
+    "no ones": (GOOD, X[:, 1:], Y == 1),
+    "intercept last": ([np.roll(w, -1) for w in GOOD], X[:, 1:], 2 * Y - 1),
+    "(w, b)": ([(w[1:, None], w[0]) for w in GOOD], X[:, 1:].T, Y),
+    "(b, w)": ([(w[:1], w[1:]) for w in GOOD], X[:, 1:], Y + 1),
+    "a dict": ([{"w": w[1:], "b": w[0]} for w in GOOD], pd.DataFrame(X[:, 1:]), pd.Series(Y)),
+    "a dict of numbers": ([dict(zip("abcd", w, strict=True)) for w in GOOD], X[:, 1:], WORDS[Y]),
+    "pandas": ([pd.Series(w) for w in GOOD], X, pd.Series(WORDS[1 - Y], dtype="category")),
+    "softmax": (GOOD3, X3, Y3),
+    "softmax, transposed": ([W.T for W in GOOD3], X3.T, np.eye(3)[Y3].T),
+    "softmax, square": ([(W[1:].T, W[:1].T) for W in GOOD3], X3[:, 1:], np.eye(3)[Y3]),
+    "softmax, factorised": (GOOD3, X3, WORDS[Y3]),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_any_layout_gives_the_same_result_and_nothing_is_changed(layout):
+    before = copy.deepcopy(LAYOUTS[layout])
+    found = diagnose(*LAYOUTS[layout])
+    assert found, found
+    assert (found.learning_rate, found.l2) == pytest.approx((1, 0))
+    assert "reading" not in found.message
+    assert repr(before) == repr(LAYOUTS[layout])
+
+
+def test_where_the_steps_do_not_decide_the_layout_it_says_so():
+    found = diagnose([GOOD[3]], X[:, 1:], Y)
+    assert "more than one reading" in found.message
+
+
+def test_a_trajectory_and_the_donner_party():
+    donner = datasets.donner()
+    X = np.column_stack([np.ones(45), donner.X])
+    step = gradients.cross_entropy_gradient
+    run = sgd.sgd(step, np.zeros(3), X, donner.y, learning_rate=1e-4, epochs=9, rng=0)
+    found = diagnose(run, X, donner.y)  # several people share an age and a sex, but not a fate
+    assert (summary(found), found.learning_rate) == (("slow", {"unscaled"}), pytest.approx(1e-4))
+
+
+def momentum(steps):
+    w, velocity, history = np.zeros(4), 0, []
+    for _ in range(steps):
+        velocity = 0.9 * velocity - 0.1 * X.T @ right(X @ w, Y) / len(Y)
+        history.append(w := w + velocity)
+    return history
+
+
+SEPARATED = (X[:, 1] > 0).astype(int)
+PARTLY = np.column_stack([X, (Y == 1) & (X[:, 1] > 1)])
+OUTCOMES = {
+    "slow": (train(X, Y, 1e-4, 200), X, Y, "slow"),
+    "unstable": (train(X, Y, 40, 200), X, Y, "unstable"),
+    "noisy": (train(X, Y, 0.2, 3000, batch=1), X, Y, "noisy"),
+    "noisy batches": (train(X, Y, 0.3, 1000, batch=8), X, Y, "noisy"),
+    "slow batches": (train(X, Y, 1e-3, 300, batch=8), X, Y, "slow"),
+    "wild rows": (train(X, Y, 30, 500, batch=1), X, Y, "unstable"),
+    "every tenth step": (train(X, Y, 0.05, 200, every=10), X, Y, "slow"),
+    "separated": (train(X, SEPARATED, 1, 200), X, SEPARATED, "separated"),
+    "partly separated": (train(PARTLY, Y, 1, 200), PARTLY, Y, "separated"),
+    "separated, penalised": (train(X, SEPARATED, 1, 400, l2=0.05), X, SEPARATED, "converged"),
+    "penalised intercept": (train(X, Y, 1, 200, l2=0.1, spare=False), X, Y, "converged"),
+    "penalty, now and then": (train(X, Y, 1, 200, l2=0.1, every=9), X, Y, "converged"),
+    "penalty of the wrong sign": (train(X, Y, 1, 200, l2=-0.02), X, Y, "elsewhere"),
+    "momentum": (momentum(400), X, Y, "converged"),
+    "a bug with no name": (train(X, Y, 1, 300, lambda z, y: expit(2 * z) - y), X, Y, "elsewhere"),
+    "overflow": (train(X, Y, 50, 900, l2=1), X, Y, "unstable"),
+    "never moves": ([np.zeros(4) for _ in range(5)], X, Y, "elsewhere"),
+}
+
+
+@pytest.mark.parametrize("name", OUTCOMES)
+def test_outcome(name):
+    *arguments, outcome = OUTCOMES[name]
+    found = diagnose(*arguments)
+    assert summary(found) == (outcome, set())
+    found.message.encode("cp1252")
+
+
+def test_weights_that_end_in_nan_are_judged_by_the_steps_before():
+    history = train(MARKS, Y, 1, 200, FAULTS["no sigmoid"])
+    assert np.isnan(history[-1]).all()
+    found = diagnose(history, MARKS, Y)
+    assert "no sigmoid" in found.faults
+    assert "NaN" in found.message
+
+
+def test_labels_that_do_not_suit_the_formula():
+    for coded, error in [
+        (Y + 1, lambda z, y: expit(z) - (y + 1)),
+        (2 * Y - 1, lambda z, y: expit(z) - (2 * y - 1)),
+        (Y, lambda z, y: -y * expit(-y * z)),
+    ]:
+        assert diagnose(train(X, Y, 0.1, 50, error), X, coded).faults == {"labels"}
+
+
+@pytest.mark.parametrize("batch", [None, 8])
+def test_an_intercept_that_is_never_updated(batch):
+    history = [(w, 0.0) for w in train(X[:, 1:], Y, 1, 200, batch=batch)]
+    assert summary(diagnose(history, X[:, 1:], Y)) == ("elsewhere", {"intercept"})
+
+
+def test_one_array_recorded_many_times():
+    w = GOOD[-1][1:]
+    pairs = [(w, each[0]) for each in GOOD]  # b is a number, so each of those is its own
+    for history in (pairs, [GOOD[-1]] * 9, np.array([GOOD[-1]] * 9)):
+        assert summary(diagnose(history, X[:, 1:], Y)) == ("converged", {"not copied"})
+    assert diagnose([GOOD[-1].copy() for _ in range(9)], X, Y)
+
+
+@pytest.mark.parametrize(("X", "y"), [(X, Y), (X3, Y3), (X[:, :2], Y), (X, SEPARATED)])
+def test_scikit_learns_default_penalty_is_found(X, y):
+    model = LogisticRegression().fit(X[:, 1:], y)
+    found = diagnose([(model.coef_, model.intercept_)], X[:, 1:], y)
+    assert found
+    assert found.l2 == pytest.approx(1 / len(y), rel=0.05)
+    assert "scikit-learn" in found.message
+
+
+def losses_of(history):
+    return np.array([np.mean(np.logaddexp(0, X @ w) - Y * (X @ w)) for w in history])
+
+
+def test_recorded_losses():
+    losses = losses_of(GOOD)
+    for harmless in (losses, -120 * losses, losses[1:], losses[:-1], np.exp(-120 * losses)):
+        assert diagnose(GOOD, X, Y, losses=list(harmless))
+    squared = [np.mean((expit(X @ w) - Y) ** 2) for w in GOOD]
+    for wrong in (np.cumsum(losses), squared, losses[::-1]):
+        assert summary(diagnose(GOOD, X, Y, losses=wrong)) == ("converged", {"losses"})
+
+
+def test_the_losses_of_single_rows_are_no_fault():
+    history = train(X, Y, 0.1, 100, batch=1)
+    rows = [np.logaddexp(0, (1 - 2 * Y[t]) * X[t] @ w) for t, w in enumerate(history)]
+    found = diagnose(history, X, Y, losses=rows)
+    assert (found.faults, "batch" in found.message) == (set(), True)
+
+
+@pytest.mark.parametrize("k", [2, 4])
+@pytest.mark.parametrize("seed", range(3))
+def test_advice_on_the_rate_works_when_it_is_taken(seed, k):
+    X, y = table(seed, k=k)
+    found = diagnose(train(X, y, 100, 50), X, y)
+    assert summary(found) == ("unstable", set())
+    limit, rate = number("any rate below #", found), number("A rate of #", found)
+    assert diagnose(train(X, y, limit, 40), X, y).outcome in ("slow", "converged")
+    assert diagnose(train(X, y, rate, 2 * int(number("takes about #", found))), X, y)
+
+    steps = int(number("needs about # more", diagnose(train(X, y, 0.05, 50), X, y)))
+    assert diagnose(train(X, y, 0.05, 50 + 2 * steps), X, y)
+    assert not diagnose(train(X, y, 0.05, 50 + steps // 3), X, y)
+
+
+@pytest.mark.parametrize(("rate", "every"), [(1e-2, 1), (1e-4, 1), (1e-4, 10)])
+def test_advice_to_standardise_works_when_it_is_taken(rate, every):
+    found = diagnose(train(MARKS, Y, rate, 300, every=every), MARKS, Y)
+    assert summary(found) == ("unstable" if rate > 1e-3 else "slow", {"unscaled"})
+    Z = np.column_stack([X[:, 0], (X[:, 1:] - X[:, 1:].mean(0)) / X[:, 1:].std(0)])
+    rate, steps = number("descent at a rate of #", found), number("Then .* takes about #", found)
+    assert diagnose(train(Z, Y, rate, 2 * int(steps)), Z, Y)
+
+
+def with_nan(array):
+    array = array.astype(float)
+    array.flat[7] = np.nan
+    return array
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (([], X, Y), "empty"),
+        ((list(losses_of(GOOD)), X, Y), "losses"),
+        (([np.zeros(7)], X[:, 1:], Y), r"\(7,\).* 3 features"),
+        (((np.zeros(3), 0.0), X[:, 1:], Y), r"\[\(w, b\)\]"),
+        (({"w": np.zeros(3), "b": 0}, X[:, 1:], Y), r"\[weights\]"),
+        (([np.zeros(4), np.zeros(3)], X, Y), "one shape"),
+        (([np.full(4, np.nan)], X, Y), "already NaN"),
+        ((GOOD, with_nan(X), Y), r"X\[1, 3\] is NaN"),
+        ((GOOD, X, with_nan(Y)), r"y\[7\] is NaN"),
+        ((GOOD, X, [None, *WORDS[Y[1:]]]), r"y\[0\] is missing"),
+        ((GOOD, X, Y[1:]), "one label"),
+        ((GOOD, X, 0 * Y), "one class"),
+        ((GOOD, X, Y3), "3 classes"),
+        ((GOOD, X, Y, [0.7, 0.6]), "one loss with each"),
+        (([np.zeros(2001)], np.ones((2, 2001)), [0, 1]), "2,000 weights"),
+    ],
+)
+def test_bad_input_is_refused(arguments, words):
+    with pytest.raises(ValueError, match=words):
+        diagnose(*arguments)
+
+
+def test_it_shows_as_text_or_as_text_and_a_figure():
+    labels = np.array(["<b>", "z"])[1 - Y]
+    found = diagnose([GOOD[3]], X, labels)
+    assert repr(found) == f"elsewhere: {found.message}"
+    page = found._repr_html_()
+    assert ("&lt;b&gt;" in page, "<b>" in page, page.count("<img")) == (True, False, 1)
