@@ -3,10 +3,16 @@
 uv run --group bench python -m benchmarks.checkers
 """
 
+import time
+from collections import Counter
+from itertools import product
+
 import numpy as np
 from scipy.optimize import check_grad
 
 from linclass.gradcheck import check_gradient, finite_difference
+from linclass.testing import assert_gradient, binary_problems
+from tests.gradcheck import corpus
 from tests.gradcheck.corpus import bugs, correct, gradient, guarded_loss, problem, under_a_guard
 
 SEEDS = range(100, 120)  # the tests use others
@@ -82,3 +88,14 @@ if __name__ == "__main__":
     pairs = [pair for f in GUARDS for pair in under_a_guard(f).values()]
     excused = [bool(check_gradient(*pair, *p)) for pair in pairs for p in problems[:3]]
     print(f"and {sum(excused)} of {len(excused)} bugs were missed.")
+
+    verdicts = Counter()
+    kinds = product(corpus.FAMILIES, corpus.PENALTIES, (1, -1), (1e-5, 1e-8, 1e-12), SEEDS[:5])
+    for family, *kind, seed in kinds:
+        data = corpus.problem_for(family, np.random.default_rng(seed), ones=seed % 2 == 0)
+        verdicts[check_gradient(*corpus.padded(family, *kind), *data).verdict] += 1
+    print(f"With an epsilon, over families, penalties and signs: {dict(verdicts)}.")
+    for eps in (0, 1e-8):
+        start = time.process_time()
+        assert_gradient(*corpus.padded("logistic", "none", 1, eps), binary_problems())
+        print(f"assert_gradient with an epsilon of {eps}: {time.process_time() - start:.1f} s")

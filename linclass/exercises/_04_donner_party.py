@@ -8,8 +8,9 @@ import numpy as np
 
 from linclass import datasets
 from linclass._support.guards import Array, Function
-from linclass.exercises import derivation, function, number
-from linclass.exercises._problems import problems
+from linclass.exercises import Wrong, derivation, function, judged, number
+from linclass.exercises._comparison import compare
+from linclass.exercises._problems import blame_the_update, problems
 from linclass.glm import sigmoid
 from linclass.gradients import (
     cross_entropy_gradient,
@@ -18,33 +19,39 @@ from linclass.gradients import (
 from linclass.models import LogisticRegression
 
 
-def _descent(rate: Function, count: Function) -> Function:
-    """`descend`, with the step size rate(alpha) and count(steps) steps."""
-    return lambda gradient, w, X, y, alpha, steps: descend(
-        gradient, w, X, y, rate(alpha), count(steps)
-    )
+def _with_steps(count: Function) -> Function:
+    return lambda gradient, w, X, y, alpha, steps: descend(gradient, w, X, y, alpha, count(steps))
 
 
-@function(
-    "A loop that runs `steps` times, with one line inside. The gradient changes as w does.",
-    cases=[
+def _judge_descent(answer: Any, worked: Function) -> None:
+    cases = [
         (cross_entropy_gradient, *problems()[0], 0.5, 3),
         (squared_error_gradient, *problems()[1], 0.1, 20),
-    ],
-    mistakes={
-        "That climbs the loss. Step against the gradient.": _descent(lambda a: -a, int),
-        "That takes one step too few.": _descent(float, lambda n: n - 1),
-        "That takes one step too many.": _descent(float, lambda n: n + 1),
-        "That takes only the first step.": _descent(float, lambda n: 1),
-        "The step size is missing. Multiply the gradient by alpha.": _descent(lambda a: 1, int),
-        "That is w as it was given. Is each step stored in w?": _descent(float, lambda n: 0),
+    ]
+    mistakes: dict[str, Function] = {
+        "That takes one step too few.": _with_steps(lambda n: n - 1),
+        "That takes one step too many.": _with_steps(lambda n: n + 1),
+        "That takes only the first step.": _with_steps(lambda n: 1),
+        "That is w as it was given. Is each step stored in w?": _with_steps(lambda n: 0),
         "That always uses the logistic gradient. Call the one that is passed in.": (
             lambda gradient, *rest: descend(cross_entropy_gradient, *rest)
         ),
         "The gradient must be computed again at each new w.": (
             lambda gradient, w, X, y, alpha, steps: w - steps * alpha * gradient(w, X, y)
         ),
-    },
+    }
+    try:
+        compare(answer, worked, cases, mistakes)
+    except Wrong:
+        w, X, y = problems()[2]
+        history = [answer(cross_entropy_gradient, w, X, y, 0.5, steps) for steps in range(1, 7)]
+        blame_the_update([w, *history], X, y, 0.5)
+        raise
+
+
+@judged(
+    "A loop that runs `steps` times, with one line inside. The gradient changes as w does.",
+    _judge_descent,
 )
 def descend(gradient: Function, w: Array, X: Array, y: Array, alpha: float, steps: int) -> Array:
     """`w = w - ...` makes a new array. `w -= ...` would also change the caller's."""

@@ -1,8 +1,10 @@
-"""The three kinds of exercise: a number, a function, and one with a judge of its own.
+"""How an exercise is defined: by `number`, by `function`, or by `judged` with a judge of its own.
 
-Each is a decorator on the worked solution, whose name names the exercise and whose docstring
-explains it. If the worked solution takes arguments, the answer is a function like it. If it takes
-none, the answer is a value like the one that it returns.
+The fourth way, `derivation`, is in `_derivation.py`. Each is a decorator on the worked solution,
+whose name names the exercise and whose docstring explains it.
+
+If the worked solution takes arguments, the answer is a function like it. If it takes none, the
+answer is a value like the one that it returns.
 """
 
 from __future__ import annotations
@@ -48,8 +50,8 @@ def judged(hint: str, judge: Judge) -> Decorator:
         name, module = worked.__name__, str(worked.__module__)
         if name in EXERCISES and EXERCISES[name].worked.__module__ != module:
             raise ValueError(f"The course has an exercise called {name!r}. Choose another name.")
-        shelf = EXERCISES if module.startswith(f"{__package__}.") else ADDED
-        shelf[name] = Exercise(hint, worked, judge)
+        registry = EXERCISES if module.startswith(f"{__package__}.") else ADDED
+        registry[name] = Exercise(hint, worked, judge)
         return worked
 
     return register

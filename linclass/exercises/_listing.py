@@ -24,7 +24,8 @@ def source(worked: Function) -> str:
         for name in sorted(_global_names(f, tree)):
             thing = f.__globals__[name]
             if _is_helper(thing, name, file, f):
-                functions += [thing] * (thing not in functions)
+                if thing not in functions:
+                    functions.append(thing)
             else:
                 imports.update(_imports(name, file) or _from_module(name, f))
     head = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
@@ -60,7 +61,9 @@ def _plain(tree: ast.FunctionDef, lines: list[str], as_value: bool) -> str:
     for node in ast.walk(tree.args):
         if isinstance(node, ast.arg):
             node.annotation = None
-    statements = tree.body[ast.get_docstring(tree) is not None :] or tree.body
+    statements = tree.body
+    if ast.get_docstring(tree) is not None and len(statements) > 1:
+        statements = statements[1:]
     start = statements[0].lineno - 1
     if lines[start][: statements[0].col_offset].strip():  # it shares a line with the def
         body = "    " + "; ".join(map(ast.unparse, statements))

@@ -1,14 +1,12 @@
-"""What the code of a wrong answer shows, without running it."""
+"""What the source of a wrong answer shows, without running it."""
 
 from __future__ import annotations
 
 import ast
-import dis
 import inspect
 from collections.abc import Iterator
-from types import CodeType, FunctionType
-from typing import Any
 
+from linclass._support.calls import parameters
 from linclass._support.guards import Function
 from linclass.exercises._listing import definition, read_file
 
@@ -16,63 +14,35 @@ _TAKE_SCORES = {"sigmoid", "expit", "softmax"}
 
 
 def remarks(f: Function, worked: Function) -> Iterator[str]:
-    """Faults that can be read off the code of `f`, as sentences."""
-    if not inspect.isfunction(f):
+    """Faults that can be read off the source of `f`, as sentences."""
+    if not (nodes := _nodes(f)):
         return
-    theirs = dict(zip(argument_names(worked), argument_names(f), strict=False))
-    needed = [theirs[name] for name in theirs if name not in unused_arguments(worked)]
-    if ignored := " or ".join(name for name in needed if name in unused_arguments(f)):
-        strays = " and ".join(notebook_variables(f))
-        instead = f", and reads {strays} from the notebook" if strays else ""
-        yield f"Your function never uses its argument {ignored}{instead}."
-    tree = definition(f, read_file(f)[1])
-    nodes = list(ast.walk(tree)) if tree else []
+    theirs = dict(zip(parameters(worked), parameters(f), strict=False))
+    needed = [theirs[name] for name in theirs if name in _names(_nodes(worked), ast.Load)]
+    if ignored := [name for name in needed if name not in _names(nodes, ast.Load)]:
+        yield f"Your function never uses its argument {' or '.join(ignored)}."
     if any(isinstance(node, ast.For | ast.While) and _returns(node.body) for node in nodes):
         yield "The return is inside the loop, so the loop ends on its first pass."
     w, X = theirs.get("w"), theirs.get("X", theirs.get("x"))
-    if w and X and (name := _squashes(nodes, X)):
-        yield f"{name}({X}) is applied to the features. It should take the score, {X} @ {w}."
+    if w and X not in _names(nodes, ast.Store):
+        for call in (node for node in nodes if isinstance(node, ast.Call) and node.args):
+            name = ast.unparse(call.func).rpartition(".")[2]
+            if name in _TAKE_SCORES and ast.unparse(call.args[0]) == X:
+                yield f"{name}({X}) is applied to the features. It needs the score, {X} @ {w}."
+                return
 
 
-def argument_names(f: Function) -> list[str]:
-    return list(f.__code__.co_varnames[: f.__code__.co_argcount]) if inspect.isfunction(f) else []
+def _nodes(f: Function) -> list[ast.AST]:
+    """Every part of the function's definition. Empty if Python kept no source."""
+    tree = definition(f, read_file(f)[1]) if inspect.isfunction(f) else None
+    return list(ast.walk(tree)) if tree else []
 
 
-def unused_arguments(f: Function) -> list[str]:
-    return [name for name in argument_names(f) if name not in _loaded(f.__code__, "FAST", "DEREF")]
-
-
-def notebook_variables(f: Function) -> list[str]:
-    """The global names that `f` reads, other than modules and functions."""
-    names = _loaded(f.__code__, "GLOBAL") & f.__globals__.keys() if inspect.isfunction(f) else ()
-    values = {name: f.__globals__[name] for name in sorted(names)}
-    return [name for name, v in values.items() if not (callable(v) or inspect.ismodule(v))]
-
-
-def with_variable(f: Function, name: str, value: Any) -> Function:
-    """A copy of `f` for which the global `name` is `value`. The notebook's is untouched."""
-    names = {**f.__globals__, name: value}
-    return FunctionType(f.__code__, names, f.__name__, f.__defaults__, f.__closure__)
-
-
-def _loaded(code: CodeType, *kinds: str) -> set[str]:
-    names: set[str] = set()
-    for step in dis.get_instructions(code):
-        if isinstance(step.argval, CodeType):
-            names |= _loaded(step.argval, *kinds)
-        elif "LOAD" in step.opname and any(kind in step.opname for kind in kinds):
-            names.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
-    return names
-
-
-def _squashes(nodes: list[ast.AST], argument: str) -> str:
-    """The name of a sigmoid or softmax that is applied to the argument as it was passed."""
-    names = [node for node in nodes if isinstance(node, ast.Name) and node.id == argument]
-    if any(isinstance(name.ctx, ast.Store) for name in names):
-        return ""
-    calls = [node for node in nodes if isinstance(node, ast.Call) and set(node.args) & set(names)]
-    called = {ast.unparse(call.func).rpartition(".")[2] for call in calls}
-    return min(called & _TAKE_SCORES, default="")
+def _names(nodes: list[ast.AST], use: type) -> set[str]:
+    """The names that are read (ast.Load) or set (ast.Store). `w -= ...` does both."""
+    names = [node for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)]
+    updated = [node.target for node in nodes if isinstance(node, ast.AugAssign)]
+    return {ast.unparse(node) for node in [*names, *updated]}
 
 
 def _returns(body: list[ast.stmt]) -> bool:

@@ -101,7 +101,8 @@ WRONG = {
         ),
         (lambda g, *rest: in_place(cross_entropy_gradient, *rest), "the one that is passed in"),
         (returns_early, "return is inside the loop"),
-        (no_step_size, "step size is missing"),
+        (no_step_size, "rate of 1. The step size is alpha"),
+        (lambda g, w, X, y, alpha, steps: in_place(g, w, X, y, alpha / len(y), steps), "0.0217"),
         (whole_run, "run.final"),
     ],
     "unstandardise": [

@@ -91,7 +91,7 @@ def test_changing_an_argument_is_correct_with_a_caution():
     [
         ("lambda w, X, y: X.T @ (sigmoid(X @ w) - y) / n", "reads n from.*len.X. in its place"),
         ("lambda w, X, t: X.T @ (sigmoid(X @ w) - y) / len(t)", "reads y from.*With t in its"),
-        ("lambda v, X, y: X.T @ (sigmoid(X @ w) - y) / len(y)", "argument v, and reads w from"),
+        ("lambda v, X, y: X.T @ (sigmoid(X @ w) - y) / len(y)", "reads w from.*With v in its"),
     ],
 )
 def test_a_variable_of_the_notebook_in_place_of_an_argument(code, words):
