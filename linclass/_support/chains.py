@@ -13,7 +13,7 @@ MOST_CHARACTERS = 20_000
 _TYPED = {"−": "-", "×": "*", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "⇒": "=>", "∈": " in "}
 _TYPED |= {"\xa0": " "}
 _LATEX = re.compile(r"\\[A-Za-z]|[_^}]\{|\$.+\$")
-_DECLARATION = re.compile(r"(?P<names>\w+(?:\s*,\s*\w+)*)\s+in\b(?P<set>.*)")
+_DECLARATION = re.compile(r"\w+(\s*,\s*\w+)*\s+in\b.*")
 _LINE = re.compile(
     r"(?P<implied>=>)?(?:solve\s+for\s+(?P<unknown>\w+)\s*:)?(?P<claim>.*?)"
     r"(?:\swithin\s+(?P<within>\d+(?:\.\d+)?(?:e-\d+)?%?))?"

@@ -78,9 +78,10 @@ class _Display:
         note = []
         if self.found is not None:
             note += [f"**{self.found.verdict}:**", _escaped(self.found.message)]
-        for tie in self.page.ties():
+        ties = self.page.ties()
+        for tie, head in zip(ties, self.page.heads(ties), strict=True):
             reason = f" ({_escaped(tie.reason)})" if tie.reason else ""
-            note.append(f"${self.page.head(tie)}$ is `{_code(tie)}`{reason}.")
+            note.append(f"${head}$ is `{_code(tie)}`{reason}.")
         return f"{self._repr_latex_()}\n\n{' '.join(note)}".strip()
 
     def _repr_latex_(self) -> str:

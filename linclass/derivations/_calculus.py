@@ -16,6 +16,7 @@ import numpy as np
 _EPS = float(np.finfo(float).eps)
 _STEP_SIZES = 2.0 ** np.arange(-7, -36, -4)  # powers of two, so that x + h is exact
 _ACCURATE, _FAIR = 1e-8, 1e-4  # errors, as shares of the slope and the height
+_MOST_STEPS, _CLOSE = 60, 1e-7  # of Newton's method; a step this short means that x is a root
 _STEPS = np.array([0, 1, 2, 4, -1, -2, -4.0])
 # Each row combines f at those multiples of h, so that the lower powers of h cancel (Richardson).
 _COMBINATIONS = np.array(
@@ -75,21 +76,22 @@ def root(f: Callable[[Any], Any], start: Any) -> Any:
     """An x near `start` with f(x) = 0, by Newton's method, or None if none is found."""
     x, J = np.array(start, dtype=float)[()], None
     gap = np.ravel(f(x))
-    for _ in range(60):
+    for _ in range(_MOST_STEPS):
         if J is None:
-            J = np.reshape(derivative(f, x, np.arange(np.size(x)))[0], (-1, np.size(x)))
+            J = np.reshape(derivative(f, x, np.arange(np.size(x))).value, (-1, np.size(x)))
         if not (np.isfinite(J).all() and np.isfinite(gap).all()):
-            break
+            return None
         step, size = np.linalg.lstsq(J, gap)[0].reshape(np.shape(x)), 1 + np.abs(x).max()
-        close = np.abs(step).max() < 1e-7 * size
-        for _ in range(1 if close else 30):
-            if np.linalg.norm(new := np.ravel(f(x - step))) < np.linalg.norm(gap):
-                break
+        close = np.abs(step).max() < _CLOSE * size
+        new = np.ravel(f(x - step))
+        while not close and not np.linalg.norm(new) < np.linalg.norm(gap):
             step = step / 2
+            if not _CLOSE * size < np.abs(step).max() < np.inf:  # no way leads down
+                return None
+            new = np.ravel(f(x - step))
         progress = np.linalg.norm(new) / np.linalg.norm(gap)
-        # Stop when only noise is left.
-        if close and not (progress < 0.5 and np.abs(step).max() > _EPS * size):
-            return x if np.abs(gap).max() <= 1e-6 * size * np.abs(J).max() else None
+        if close and not (progress < 0.5 and np.abs(step).max() > _EPS * size):  # noise is left
+            return x if np.abs(gap).max() <= 10 * _CLOSE * size * np.abs(J).max() else None
         J = J if progress < 0.01 else None  # slopes are dear, so we keep them while they serve
         x, gap = x - step, new
     return None

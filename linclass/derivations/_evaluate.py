@@ -5,21 +5,29 @@ from __future__ import annotations
 import ast
 import copy
 import math
-import operator
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import cycle
+from operator import add, matmul, mul, sub, truediv
 from typing import Any
 
 import numpy as np
 
 from linclass._support.chains import Definition, Line, parts
 from linclass._support.expressions import BadText
-from linclass.derivations._calculus import Estimate, derivative, root
-from linclass.derivations._functions import FUNCTIONS, MOST_TERMS, Misfit, TooManyTerms, Undefined
-from linclass.derivations._integrals import DISTRIBUTIONS, PLAIN_GRID, Integrand, integral, weighted
+from linclass.derivations._calculus import Estimate, root
+from linclass.derivations._forms import FORMS
+from linclass.derivations._functions import (
+    COMPARISONS,
+    FUNCTIONS,
+    MOST_TERMS,
+    NOT_A_VECTOR,
+    Misfit,
+    Undefined,
+    alike,
+    applied,
+)
 from linclass.derivations._names import CONSTANTS, Names
 
 MOST_WORK = 1_000_000  # operations, over all the points: a few seconds
@@ -28,23 +36,12 @@ TOO_MUCH_WORK = (
     "Use smaller arrays, shorter sums or fewer choices."
 )
 MOST_EXPONENT = 1_000
-MOST_DERIVATIVES = 3
 _JITTER = 2e-15  # of a value: about twenty times the rounding of one operation
 _TIED = 1e-11  # numbers this close, as a share of their size, differ only by rounding
-_ENTRIES_PER_OPERATION = 100  # NumPy handles about this many in the time that we take for one node
-_WORK_OF_A_SLOPE, _WORK_OF_A_HEIGHT = 20, 2  # in operations, beside evaluating the body
-_NOT_A_VECTOR = "A vector is declared in R**d, or is an np.array: a list gives choices."
-
-_ARITHMETIC: dict[type, Any] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-}
-_ARITHMETIC |= {ast.Div: operator.truediv, ast.Pow: operator.pow, ast.MatMult: operator.matmul}
-_COMPARISONS: dict[type, Any] = {ast.Eq: np.equal, ast.NotEq: np.not_equal, ast.Lt: np.less}
-_COMPARISONS |= {ast.LtE: np.less_equal, ast.Gt: np.greater, ast.GtE: np.greater_equal}
-_REDUCTIONS: dict[str, Any] = {"sum": np.sum, "prod": np.prod, "mean": np.mean}
-_REDUCTIONS |= {"max": np.max, "min": np.min}
+_ENTRIES_PER_OPERATION = 50  # NumPy handles about this many in the time that we take for one node
+_ROUGH = 1e-6  # an estimate with a larger error than this is never taken on trust
+_ARITHMETIC: dict[type, Any] = {ast.Add: add, ast.Sub: sub, ast.Mult: mul, ast.Div: truediv}
+_ARITHMETIC |= {ast.Pow: pow, ast.MatMult: matmul}
 
 
 class Index(int):
@@ -65,8 +62,12 @@ class Context:
     refusals: dict[ast.expr, Exception] = field(default_factory=dict)  # at every point
     outer_products: bool = False  # read a @ b.T as outer(a, b), to see if that was meant
     rounding: float = 1e-12  # a gap under this share of the value needs no closer look
+    rough: bool = False  # some derivative or integral has had a large error
     sample: list[dict[str, Any]] = field(default_factory=list)  # the values at a few points
     units: dict[tuple[ast.expr, ast.expr], float] = field(default_factory=dict)  # of steps
+
+    def charge(self, array: Any) -> None:
+        self.work += array.size // _ENTRIES_PER_OPERATION
 
 
 class Noise:
@@ -105,18 +106,19 @@ class Scope:
         self.known: dict[str | ast.expr, Any] = {}
         self.branches: list[Any] | None = None
 
-    def where(self, name: str, value: Any, terms: int = 1) -> Scope:
+    def where(self, name: str, value: Any) -> Scope:
         """The same scope, but for one name."""
         self.context.work += 1
         inner = Scope(self.context, {**self.values, name: value}, self.noise)
         inner.parent, inner.changed, inner.branches = self, name, self.branches
-        inner.terms, inner.derivatives = self.terms * terms, self.derivatives
+        inner.terms, inner.derivatives = self.terms, self.derivatives
         return inner
 
     def bound(self, values: dict[str, Any]) -> Scope:
         scope = self
         for name, value in values.items():
-            scope = scope.where(name, value)
+            if scope.values.get(name) is not value:
+                scope = scope.where(name, value)
         return scope
 
     def solving(self, line: Line, start: Any) -> Scope | None:
@@ -149,7 +151,7 @@ class Scope:
         else:
             value = self._arithmetic(node) if isinstance(node, ast.BinOp) else self._value(node)
             if isinstance(value, np.ndarray):
-                context.work += value.size // _ENTRIES_PER_OPERATION
+                context.charge(value)
         if context.first_pass:
             context.dimensions[node] = np.ndim(value)
         if self.noise is not None and _is_float(value):
@@ -166,14 +168,14 @@ class Scope:
             if name not in CONSTANTS:
                 raise BadText(f"{name} has no value yet. A size is a whole number, as in n=5.")
             return CONSTANTS[name]
-        owner, definition = self._owner(names.uses[name]), names.definitions[name]
-        if name not in owner.known:
-            owner.known[name] = (
-                owner._array(definition) if definition.indices else owner(definition.body)
-            )
+        owner, definition = self.owner(names.uses[name]), names.definitions[name]
+        if name not in owner.known and definition.indices:
+            owner.known[name] = owner._array(definition)
+        elif name not in owner.known:
+            owner.known[name] = owner(definition.body)
         return owner.known[name]
 
-    def _owner(self, used: set[str]) -> Scope:
+    def owner(self, used: set[str]) -> Scope:
         """The outermost scope with the same values for `used`. It remembers what they give."""
         scope = self
         while scope.parent and scope.changed not in used:
@@ -195,7 +197,7 @@ class Scope:
         if math.prod(shape) > MOST_TERMS:
             raise BadText(f"{definition.name} passes the limit of {MOST_TERMS:,} entries.")
         entries = [self._body(definition, place) for place in np.ndindex(*shape)]
-        entries = _alike(entries, "form an array")
+        entries = alike(entries, "form an array")
         return np.reshape(entries, (*shape, *np.shape(entries[0])))
 
     def stated_size(self, index: str) -> int:
@@ -207,7 +209,7 @@ class Scope:
             case ast.Constant(value=int() | float() as number):
                 return number if abs(number) < 2**53 else float(number)
             case ast.Call() | ast.Compare():
-                owner = self._owner(self.context.names.free(node))
+                owner = self.owner(self.context.names.free(node))
                 if node not in owner.known:
                     owner.known[node] = (
                         owner._call(node) if isinstance(node, ast.Call) else owner._indicator(node)
@@ -226,7 +228,7 @@ class Scope:
                             self(branch)
                 return self(yes if self.number(test, "a condition") else no)
             case ast.List(items):
-                return np.array(_alike([*map(self, items)], "form an array"), dtype=float)
+                return np.array(alike([*map(self, items)], "form an array"), dtype=float)
         raise BadText(f"{ast.unparse(node)[:40]} has no value by itself.")
 
     def _arithmetic(self, node: ast.BinOp) -> Any:
@@ -249,9 +251,9 @@ class Scope:
         return _ARITHMETIC[kind](np.float64(a), b)  # a NumPy float gives inf or NaN, and no error
 
     def _indicator(self, node: ast.Compare) -> Any:
-        sides = _alike([self(node.left), *map(self, node.comparators)], "be compared")
+        sides = alike([self(node.left), *map(self, node.comparators)], "be compared")
         truths = list(map(_compare, node.ops, sides, sides[1:]))
-        self._note_branch(truths)
+        self.note_branch(truths)
         return np.all(truths, axis=0).astype(int)
 
     def _call(self, node: ast.Call) -> Any:
@@ -259,7 +261,8 @@ class Scope:
         names, name, args = self.context.names, node.func.id, node.args
         if name in names.functions:
             values = [copy.copy(self._exact(self(arg))) for arg in args]
-            return _apply(name, lambda: numeric(names.functions[name](*values), "what it returns"))
+            result = applied(name, names.functions[name], values)
+            return applied(name, numeric, [result, "what it returns"])
         if names.is_declared(name, "smooth"):
             if len(args) != 1:
                 raise BadText(f"{name} is a smooth function of one number.")
@@ -269,142 +272,32 @@ class Scope:
             if len(args) != len(definition.parameters):
                 raise BadText(f"{name} is defined as {ast.unparse(definition.head)}.")
             return self._body(definition, map(self, args))
-        if name in FUNCTIONS:
-            if len(args) != 1 + (name == "outer"):
-                raise BadText(f"{name} takes {'two arguments' if name == 'outer' else 'just one'}.")
-            values = [self._exact(self(arg)) if name == "eye" else self(arg) for arg in args]
-            if name in ("abs", "sign"):
-                self._note_branch(np.greater(values[0], 0))
-            return _apply(name, lambda: FUNCTIONS[name](*values))
-        match name, args:
-            case "d" | "grad", [body, ast.Name(x)]:
-                return self._disturbed(node, self._derivative(body, x, None))
-            case "d" | "grad", [body, ast.Subscript(ast.Name(x), index)]:
-                return self._disturbed(node, self._derivative(body, x, index))
-            case "E", [body]:
-                if not names.random:
-                    raise BadText("E needs a random variable, such as y := Bernoulli(mu).")
-                random = sorted(names.random & names.free(body))
-                random.sort(key=lambda name: len(names.uses.get(name, ())))  # causes come first
-                return self._expected(node, body, random)
-            case "integral", [body, ast.Name(t), low, high]:
-                ends = self.number(low, "a limit"), self.number(high, "a limit")
-                f = self._integrand(t, lambda inner: inner(body), ends)
-                return self._disturbed(node, integral(f, *ends, self._grid()))
-            case _, [ast.GeneratorExp(body, loops)] if name in _REDUCTIONS:
-                terms = _alike([inner(body) for inner in self._loop(loops)], "be combined")
-                if not terms and name not in ("sum", "prod"):
-                    raise Undefined(f"{name} has no terms to run over.")
-                return self._reduce(name, terms)
-            case _, [array] if name in _REDUCTIONS:
-                if not np.ndim(value := self(array)):
-                    raise Misfit(f"{name} needs an array, and has one number. {_NOT_A_VECTOR}")
-                return self._reduce(name, np.ravel(value))
-            case "max" | "min", [_, _, *_]:
-                return self._reduce(name, _alike([*map(self, args)], "be compared"))
-        raise BadText(f"{name} is written {_USAGE.get(name, _USAGE['sum']).format(name)}.")
+        if name in FORMS:
+            if (value := FORMS[name].value(self, node)) is None:
+                raise BadText(f"{name} is written {FORMS[name].usage.format(name)}.")
+            return value
+        function = FUNCTIONS[name]
+        if len(args) != function.arguments:
+            raise BadText(
+                f"{name} takes {'just one' if function.arguments == 1 else 'two arguments'}."
+            )
+        values = [np.float64(self(arg)) for arg in args]
+        self.context.charge(values[0])
+        if function.kinked:
+            self.note_branch(values[0] > 0)
+        return applied(name, function.value, values)
 
-    def _reduce(self, name: str, terms: Any) -> Any:
-        terms = np.array(terms, dtype=float)
-        result = _REDUCTIONS[name](terms, axis=0)
-        if name in ("max", "min"):
-            self._note_branch(terms == result)
-        return result
-
-    def _note_branch(self, truths: Any) -> None:
+    def note_branch(self, truths: Any) -> None:
         if self.branches is not None:
             self.branches.append(np.asarray(truths).tobytes())
 
-    def _disturbed(self, node: ast.AST, estimate: Estimate) -> Any:
-        value = estimate.value + self.noise.error(node, estimate) if self.noise else estimate.value
-        return np.asarray(value)[()]
-
-    def _derivative(self, body: ast.expr, name: str, index: ast.expr | None) -> Estimate:
-        if self.derivatives == MOST_DERIVATIVES:
-            raise BadText(f"it nests derivatives beyond the limit of {MOST_DERIVATIVES}.")
-
-        def moved(x: Any, branches: list[Any] | None = None) -> Scope:
-            inner = self.where(name, x)
-            inner.derivatives, inner.branches = self.derivatives + 1, branches
-            return inner
-
-        x = self.lookup(name)
-        entries = np.arange(np.size(x)).reshape(np.shape(x))
-        entries = entries if index is None else self._entry(entries, index)
-        if self.context.first_pass:
-            moved(x)(body)  # a function may refuse here, and say why
-        if self.branches is not None:
-            moved(x, self.branches).or_nan(body)
-        self.context.work += _WORK_OF_A_SLOPE * np.size(entries)
-        return derivative(lambda x: moved(x).or_nan(body), x, entries)
-
-    def _expected(self, node: ast.Call, body: ast.expr, random: list[str]) -> Any:
-        if not random:
-            return self(body)
-        name, names = random[0], self.context.names
-
-        def rest(inner: Scope) -> Any:
-            return inner._expected(node, body, random[1:])
-
-        def outcome(value: Any) -> tuple[Any, list[Any]]:
-            return rest(self.where(name, value)), []
-
-        if name in names.declared:  # its outcomes and their chances are part of the point
-            return weighted(outcome, self._owner(set()).values[name]).value
-        law = names.definitions[name].body
-        assert isinstance(law, ast.Call)
-        kind = ast.unparse(law.func)
-        args = [self._items(arg) if kind == "Uniform" else self(arg) for arg in law.args]
-        mean = partial(DISTRIBUTIONS[kind], outcome)
-        if kind == "Normal":
-            f = self._integrand(name, rest, (-np.inf, np.inf))
-            mean = partial(DISTRIBUTIONS[kind], f, grid=self._grid())
-        return self._disturbed(law, _apply(kind, lambda: mean(*args)))
-
-    def _grid(self) -> list[float]:
-        """With noise, an outermost integral starts from other panels, to catch a spike."""
-        return self.noise.grid if self.noise and self.branches is None else PLAIN_GRID
-
-    def _integrand(
-        self, name: str, body: Callable[[Scope], Any], ends: tuple[float, float]
-    ) -> Integrand:
-        def f(t: float) -> tuple[Any, list[Any]]:
-            self.context.work += _WORK_OF_A_HEIGHT
-            inner = self.where(name, t)
-            inner.branches = []
-            try:
-                return body(inner), inner.branches
-            except Undefined:
-                return np.nan, inner.branches
-
-        if self.branches is not None:  # an integral around this one has kinks where these change
-            self.branches += [f(end)[1] for end in ends]
-        return f
-
-    def _loop(self, loops: list[ast.comprehension]) -> Iterator[Scope]:
-        if not loops:
-            yield self
-            return
-        items = self._items(loops[0].iter)
-        assert isinstance(loops[0].target, ast.Name)
-        for item in items:
-            inner = self.where(loops[0].target.id, item, terms=len(items))
-            if all(inner.number(test, "a condition") for test in loops[0].ifs):
-                yield from inner._loop(loops[1:])
-
-    def _items(self, node: ast.expr) -> Any:
-        match node:
-            case ast.Call(ast.Name("range"), [_] | [_, _] as ends):
-                items = range(*map(self.whole, ends))
-            case _:
-                items = self(node)
-                if not np.ndim(items):
-                    raise BadText(f"{ast.unparse(node)[:40]} is one number. Run over a range(...).")
-        if len(items[: MOST_TERMS + 1]) * self.terms > MOST_TERMS:
-            raise TooManyTerms(
-                f"its range, with those around it, passes the limit of {MOST_TERMS:,}."
-            )
-        return items
+    def estimated(self, node: ast.AST, estimate: Estimate) -> Any:
+        """The value of a derivative or an integral. With noise, its error is added."""
+        if self.noise is not None:
+            return np.asarray(estimate.value + self.noise.error(node, estimate))[()]
+        if not self.derivatives and np.max(estimate.error) > _ROUGH:
+            self.context.rough = True
+        return np.asarray(estimate.value)[()]
 
     def _subscript(self, array: ast.expr, index: ast.expr) -> Any:
         """One entry of an array that is defined by index is found without the others."""
@@ -414,9 +307,9 @@ class Scope:
                 places = list(map(self._place, parts(index)))
                 if all(isinstance(place, int) and place >= 0 for place in places):
                     return self._body(definition, places)
-        return self._entry(self(array), index)
+        return self.entry(self(array), index)
 
-    def _entry(self, array: Any, index: ast.expr) -> Any:
+    def entry(self, array: Any, index: ast.expr) -> Any:
         array, places = np.asarray(array), tuple(map(self._place, parts(index)))
         for place, length in zip(places, array.shape, strict=False):
             if isinstance(place, Index):
@@ -427,7 +320,7 @@ class Scope:
             entry = np.empty(0)
         if not entry.size:
             written = ast.unparse(index).strip("()")[:40]
-            advice = "" if array.ndim else f" {_NOT_A_VECTOR}"
+            advice = "" if array.ndim else f" {NOT_A_VECTOR}"
             raise Misfit(f"the index [{written}] does not fit the shape {array.shape}.{advice}")
         return entry
 
@@ -459,17 +352,6 @@ class Scope:
         return np.where(np.abs(value - whole) <= _TIED * np.abs(whole), whole, value)[()]
 
 
-_USAGE = {
-    "d": "d(expression, x) or d(expression, w[j])",
-    "grad": "grad(expression, w)",
-    "E": "E(expression)",
-    "integral": "integral(expression, t, low, high)",
-    "range": "range(n) or range(low, high), in sum(... for i in range(n))",
-    "sum": "{0}(v) or {0}(... for i in range(n))",
-    **dict.fromkeys(DISTRIBUTIONS, "as a definition of its own: y := {0}(...)"),
-}
-
-
 def numeric(value: Any, what: str) -> Any:
     """A number or an array, of integers or else of floats."""
     array = np.asarray(value)
@@ -482,23 +364,6 @@ def _is_float(value: Any) -> bool:
     return isinstance(value, float) or (isinstance(value, np.ndarray) and value.dtype == float)
 
 
-def _apply(name: str, call: Callable[[], Any]) -> Any:
-    try:
-        return call()
-    except BadText:
-        raise
-    except Exception as error:
-        kind = Undefined if isinstance(error, ArithmeticError | ValueError) else BadText
-        raise kind(f"{name} failed: {str(error).rstrip('.')}.") from None
-
-
-def _alike(values: list[Any], purpose: str) -> list[Any]:
-    shapes = {np.shape(value) for value in values}
-    if len(shapes - {()}) > 1:
-        raise Misfit(f"the shapes {' and '.join(map(str, sorted(shapes)))} cannot {purpose}.")
-    return values if len(shapes) < 2 else list(np.broadcast_arrays(*values))
-
-
 def _adds_a_row(kind: type, left: tuple[int, ...], right: tuple[int, ...]) -> bool:
     """As in Xw + b, which is the one broadcast that mathematics writes."""
     return kind in (ast.Add, ast.Sub) and len(left) == 2 and left[1:] == right
@@ -507,4 +372,4 @@ def _adds_a_row(kind: type, left: tuple[int, ...], right: tuple[int, ...]) -> bo
 def _compare(sign: ast.cmpop, a: Any, b: Any) -> Any:
     """Numbers that differ only by rounding count as equal."""
     tied = np.abs(np.subtract(a, b)) < _TIED * np.abs(a)
-    return _COMPARISONS[type(sign)](np.where(tied, b, a), b)
+    return COMPARISONS[type(sign)].value(np.where(tied, b, a), b)

@@ -57,8 +57,9 @@ class Page:
             and any(isinstance(n, ast.Name) and n.id in code for n in ast.walk(definition.body))
         ]
 
-    def head(self, definition: Definition) -> str:
-        return _head(Typesetter(self.chain, self.dimensions, self.functions), definition)
+    def heads(self, definitions: list[Definition]) -> list[str]:
+        typeset = Typesetter(self.chain, self.dimensions, self.functions)
+        return [_head(typeset, definition) for definition in definitions]
 
     def latex(self, numbered: bool = False, wrong: Sequence[Line] = ()) -> str:
         typeset = Typesetter(self.chain, self.dimensions, self.functions)
@@ -91,7 +92,7 @@ class Page:
         self, typeset: Typesetter, page: float, numbered: bool, wrong: Sequence[Line]
     ) -> tuple[list[str], list[_Row]]:
         """The rows that stand above the chain, and those of the chain."""
-        declarations, definitions, rows, ties = [], [], [], self.ties()
+        declarations, definitions, rows, ties = [], [], [], set(self.ties())
         for _, group in groupby(self.chain.declarations.values(), lambda d: d.source):
             together = list(group)
             with blaming(together[0].title):

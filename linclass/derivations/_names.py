@@ -10,12 +10,12 @@ from typing import Any
 
 from linclass._support.chains import Chain, Definition, parts
 from linclass._support.expressions import BadText, blaming, shortened
+from linclass.derivations._forms import FORMS
 from linclass.derivations._functions import FUNCTIONS
 from linclass.derivations._integrals import DISTRIBUTIONS
 
 CONSTANTS = {"pi": math.pi, "e": math.e, "inf": math.inf}
-FORMS = {"d", "grad", "E", "integral", "range", "sum", "prod", "max", "min", "mean"}
-_BUILT_IN = {*FORMS, *FUNCTIONS, *DISTRIBUTIONS}
+_BUILT_IN = {*FORMS, *FUNCTIONS}
 _MOST_LISTED = 30  # unknown names, in one message
 
 
@@ -229,7 +229,8 @@ def _arrays_in(node: ast.AST) -> list[str]:
         case ast.BinOp(a, ast.MatMult(), b):
             return [ast.unparse(a), ast.unparse(b)]
         case ast.Attribute(a) | ast.Call(ast.Name("sum" | "norm" | "softmax" | "grad"), [*_, a]):
-            return [ast.unparse(a)]
+            if not isinstance(a, ast.GeneratorExp):
+                return [part.id for part in ast.walk(a) if isinstance(part, ast.Name)]
     return []
 
 

@@ -23,6 +23,8 @@ MOST_COMBINATIONS = 2_000
 LEAST_POINTS = 12
 MOST_SIZE = 100  # of one axis of a declared array
 _MOST_CORNERS = 200  # beyond this, a corner meets one combination of choices and not all
+_HEAVY_WORK = 20_000  # operations: about a tenth of a second
+_WORK_OF_A_MATRIX = 15  # operations, to draw one, or a vector with a rule to meet
 _OUTCOMES = 3  # of a variable that is declared `random`
 
 Values = dict[str, Any]
@@ -56,10 +58,10 @@ class Points:
         # that n cannot pass for 3.
         smallest_first = list(enumerate(reversed(self._names.sizes)))
         self.combinations = self._combine({name: 3 + i for i, name in smallest_first})
-        self._larger = (
-            self._combine({name: 4 + 2 * i for i, name in smallest_first}, sample=4)
-            if smallest_first
-            else []
+        larger = {name: 4 + 2 * i for i, name in smallest_first}
+        self._larger = self._combine(larger, sample=4) if larger else []
+        self._inequalities = any(
+            line.relation[:1] in ("<", ">") for line in self._names.chain.lines
         )
         self._varied = bool(self.ranges or self._draws)
 
@@ -67,9 +69,11 @@ class Points:
         """Each combination of choices and indices comes first, and the corners of ranges last."""
         count = len(self.combinations)
         for turn in range(count * math.ceil(LEAST_POINTS / count) if self._varied else count):
-            yield self._point(turn)
+            if turn < max(count, LEAST_POINTS // 2) or not self._heavy():
+                yield self._point(turn)
         for turn, picks in enumerate(self._larger):
-            yield self._point(turn, picks)
+            if not turn or not self._heavy():
+                yield self._point(turn, picks)
         yield from self._meeting_equalities()
         corners, turns = list(self._corners()), itertools.count()
         each = count if len(corners) * count < _MOST_CORNERS else 1
@@ -77,11 +81,12 @@ class Points:
             yield from (self._point(turn, values, on_edge) for turn in islice(turns, each))
 
     def more(self, combination: int | None = None) -> Iterator[Point]:
-        if self._varied:
-            yield from map(
-                self._point,
-                itertools.count() if combination is None else itertools.repeat(combination),
-            )
+        for turn in itertools.count() if self._varied else ():
+            yield self._point(turn if combination is None else combination)
+
+    def _heavy(self) -> bool:
+        """A false equation fails at nearly every random point, so a slow one can do with fewer."""
+        return self._context.work > _HEAVY_WORK and not self._inequalities
 
     def _point(self, turn: int, fixed: Values | None = None, on_edge: bool = False) -> Point:
         turn %= len(self.combinations)
@@ -163,7 +168,7 @@ class Points:
                 raise BadText(f"an array passes the limit of {MOST_TERMS:,} entries.")
 
         def member() -> Any:
-            self._context.work += math.prod(shape)
+            self._context.work += math.prod(shape) * (_WORK_OF_A_MATRIX if SETS[kind].axes else 1)
             picks = [SETS[kind].pick(self._rng, *arguments) for _ in range(math.prod(shape))]
             return np.reshape(picks, (*shape, *np.shape(picks[0]))) if shape else picks[0]
 
@@ -222,13 +227,15 @@ class Points:
         """No random point meets `where u == 0`, so we make some that do."""
         equalities: dict[str, ast.expr] = {}
         for line in self._names.chain.lines:
+            before = len(equalities)
             for condition in line.conditions:
                 match condition:
                     case ast.Compare(ast.Name(name), [ast.Eq()], [value]) if name in self.ranges:
                         equalities[name] = value
-                        for turn in range(max(LEAST_POINTS, len(self.combinations))):
-                            with blaming(line.title):
-                                yield self._moved(self._point(turn), equalities)
+            if len(equalities) > before:
+                with blaming(line.title):
+                    turns = range(max(LEAST_POINTS, len(self.combinations)))
+                    yield from (self._moved(self._point(turn), equalities) for turn in turns)
 
     def _moved(self, point: Point, equalities: dict[str, ast.expr]) -> Point:
         for name, tree in equalities.items():
@@ -239,9 +246,9 @@ class Points:
 
     def _corners(self) -> Iterator[tuple[Values, bool]]:
         """The ends and the middle of each range, zero, and points just beside the ends and zero."""
-        inequalities = any(line.relation.startswith(("<", ">")) for line in self._names.chain.lines)
         edges = {}
-        for name, (low, high) in self.ranges.items():
+        unknown = self._names.chain.lines[0].unknown  # its value is only a place to start
+        for name, (low, high) in ((k, v) for k, v in self.ranges.items() if k != unknown):
             near_ends = [low + 1e-4 * (high - low), high - 1e-4 * (high - low)]
             # A declared range leaves out its ends, so that mu in (0, 1) has mu > 0.
             edges[name] = near_ends[:] if name in self._names.declared else [low, high]
@@ -250,7 +257,7 @@ class Points:
             near = [*near_ends, 1e-3, -1e-3, 0.05, -0.05]
             yield from (({name: x}, False) for x in near if low < x < high and x not in edges[name])
             yield from (({name: x}, True) for x in sorted({*edges[name], (low + high) / 2}))
-            if inequalities:  # bounds tend to be reached or broken very near zero, and at 1
+            if self._inequalities:  # bounds tend to be reached or broken very near zero, and at 1
                 yield from (({name: x}, True) for x in (1e-6, -1e-6, 1.0, -1.0) if low < x < high)
         if len(edges) > 1:
             every = (

@@ -7,16 +7,19 @@ import copy
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from linclass._support.chains import Line
-from linclass._support.expressions import BadText, shortened, terms
+from linclass._support.expressions import shortened, terms
 from linclass.derivations._series import judge
 from linclass.derivations._step import Outcome, Trial, excess_of, shapes_fit
 
 _CLAIMS = {"<=": "at most", ">=": "at least", "<": "below", ">": "above"}
+_MOST_FLIPS = 60  # signs to try in one side
+_WORK_OF_A_COPY = 3  # operations, for each node
 _FITS = 1e-6  # of the gap: what an explanation may leave over
 
 
@@ -45,7 +48,7 @@ class Failure:
             facts = f"{self.opening} The shapes differ: {shapes}."
         else:
             facts = f"{self.opening} {self._example(*np.broadcast_arrays(a, b))}"
-            with suppress(BadText):  # the verdict stands, even if explaining is too much work
+            with suppress(ValueError):  # the verdict stands, even if explaining is too much work
                 slip = self._slip(a, b, choices)
         return f"{facts} {self._outer_product() or slip}".strip()
 
@@ -55,18 +58,13 @@ class Failure:
         worst = np.unravel_index(gaps.argmax(), a.shape)
         digits = next((n for n in (4, 8) if f"{a[worst]:.{n}g}" != f"{b[worst]:.{n}g}"), 14)
         entry = f"entry {[int(i) for i in worst]} of " if worst else ""
-        values = (
-            f"{entry}{self.old} is {a[worst]:.{digits}g} and {self.new} is {b[worst]:.{digits}g}"
-        )
-        scope = self.failed.scope()
-        point = scope.values if scope else {}
-        small = {
-            k: v
-            for k, v in point.items()
-            if isinstance(v, int | float | np.generic | np.ndarray) and np.size(v) <= 4
-        }
-        shown = ", ".join([f"{name} = {_value(value)}" for name, value in small.items()][:8])
-        return f"At {shown}, {values}." if shown else f"Here {values}."
+        old, new = (f"{side[worst]:.{digits}g}" for side in (a, b))
+        values = f"{entry}{self.old} is {old} and {self.new} is {new}"
+        scope, shown = self.failed.scope(), []
+        for name, value in scope.values.items() if scope else ():
+            if not (callable(value) or isinstance(value, list)) and np.size(value) <= 4:
+                shown.append(f"{name} = {_value(value)}")
+        return f"At {', '.join(shown[:8])}, {values}." if shown else f"Here {values}."
 
     def _slip(self, a: Any, b: Any, choices: list[str]) -> str:
         line = self.line
@@ -106,19 +104,8 @@ class Failure:
 
         a, b = everywhere(line.before), everywhere(line.right)
         usable = np.isfinite(a) & np.isfinite(b)
-        if (
-            max(
-                len(
-                    {
-                        f"{value:.9f}"
-                        for value in v[usable] / np.abs([a, b])[:, usable].max(initial=0)
-                    }
-                )
-                for v in (a, b)
-            )
-            < 3
-        ):
-            return ""  # few numbers fit any pattern
+        if max(_distinct(a[usable]), _distinct(b[usable])) < 3:  # few numbers fit any pattern
+            return ""
 
         def explains(model: Any) -> bool:
             return bool((np.abs(b - model) <= _FITS * np.abs(b - a)[usable].max())[usable].all())
@@ -147,7 +134,8 @@ class Failure:
         """Flip each sign of one side in turn, and see whether the step then holds."""
         tree = self.line.right if side == "right" else self.line.before
         outermost = [term for _, term in terms(tree)]
-        for node, term in _signed_terms(tree):
+        for node, term in islice(_signed_terms(tree), _MOST_FLIPS):
+            self.failed.context.work += _WORK_OF_A_COPY * len(list(ast.walk(tree)))
             # Copy the tree, with the negative of this one term in its place.
             flipped = copy.deepcopy(tree, {id(term): ast.UnaryOp(ast.USub(), term)})
             if self._holds(replace(self.line, **{side: flipped}), [self.failed, *self.trials]):  # type: ignore[arg-type]
@@ -170,7 +158,7 @@ class Failure:
 
     def _holds(self, line: Line, trials: list[Trial]) -> bool:
         """Whether a mended line holds in the first trial, and fails in none."""
-        with suppress(BadText):
+        with suppress(ValueError):
             outcomes = (judge(trial, line, measure=False) for trial in trials)
             return next(outcomes) is Outcome.HOLDS and Outcome.FAILS not in outcomes
         return False
@@ -200,6 +188,10 @@ def _signed_terms(tree: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:
                     yield node, left
             case ast.BinOp(_, ast.Pow(), inner) | ast.Call(_, [inner, *_]) | ast.IfExp(_, inner):
                 yield node, inner.elt if isinstance(inner, ast.GeneratorExp) else inner
+
+
+def _distinct(values: Any) -> int:
+    return len({f"{value:.9g}" for value in values})
 
 
 def _written(node: ast.expr) -> str:

@@ -17,12 +17,13 @@ from typing import Any
 import numpy as np
 
 from linclass._support.chains import Line
-from linclass._support.expressions import BadText
+from linclass._support.expressions import BadText, blaming
 from linclass.derivations._evaluate import Context, Noise, Scope
 from linclass.derivations._functions import FUNCTIONS, Misfit
 from linclass.derivations._names import CONSTANTS
 from linclass.derivations._points import Point
 
+_WORK_OF_JUDGING = 15  # in operations, beside evaluating the sides
 _SAFETY = 30  # the noise is taken to be this many times what a disturbance changed
 _FEW_RUNS, _MANY_RUNS = 2, 5  # of disturbances: to trust an agreement, and to trust a gap
 # The noise is small if it leaves 7 digits, or 3 digits and 3 decimals. A zero has no digits, so its
@@ -81,6 +82,7 @@ class Trial:
         return self._values[node, run]
 
     def noise(self, node: ast.expr, runs: int = _FEW_RUNS) -> Any:
+        self.context.work += runs
         exact, change = self.value(node), 0.0
         for run in range(1, runs + 1):
             change = np.maximum(change, np.abs(self.value(node, run) - exact))
@@ -98,7 +100,11 @@ class Trial:
 
     def judge(self, line: Line, measure: bool = True) -> Outcome:
         """Without `measure`, sides that agree to many digits hold, and their noise is not found."""
+        self.context.work += _WORK_OF_JUDGING
         a, b = self.value(line.before), self.value(line.right)
+        if line.origin and not line.origin.relation and line.before in self._misfits:
+            with blaming(line.origin.title):  # the start of a chain cannot fail, so it is refused
+                raise self._misfits[line.before]
         if self.misfit(line):
             return Outcome.FAILS
         if line.before in self._misfits:
@@ -128,7 +134,7 @@ class Trial:
             excess = np.where(np.isfinite(self.value(line.before)), excess, -np.inf)
         rounding = self.context.rounding * size
         agree = (excess < -rounding if strict else excess <= rounding).all()
-        if agree and size.any() and not measure:
+        if agree and size.any() and not (measure or self.context.rough):
             return Outcome.HOLDS
 
         for runs in range(_FEW_RUNS, _MANY_RUNS + 1):

@@ -10,14 +10,11 @@ from typing import NamedTuple
 
 from linclass._support.chains import Chain, parts
 from linclass._support.expressions import BadText
+from linclass.derivations._functions import COMPARISONS, FUNCTIONS
 from linclass.derivations._symbols import code, is_symbol, number, subscript, symbol, width, word
 
-_COMPARISONS = {ast.Eq: "=", ast.NotEq: r"\ne", ast.Lt: "<", ast.LtE: r"\le"}
-_COMPARISONS |= {ast.Gt: ">", ast.GtE: r"\ge"}
 _FENCES = {"abs": (r"\lvert ", r"\rvert "), "norm": (r"\lVert ", r"\rVert ")}
 _NEED_NO_BRACKETS = (r"\sum", r"\prod", r"\sqrt")  # after log
-_OPERATOR_NAMES = ("max", "min", "exp", "sin", "cos", "sinh", "cosh", "tanh", "det")
-_LOGARITHMS = {"log": r"\log", "ln": r"\ln", "log2": r"\log_{2}"}
 _BY_COLUMN = (
     "w",
     "W",
@@ -224,7 +221,8 @@ class Typesetter:
 
     def _matrix_product(self, node: ast.BinOp) -> Piece:
         left, right = node.left, node.right
-        a_ndim, b_ndim = self.ndim(left, 1 + isinstance(left, ast.Attribute)), self.ndim(right, 1)
+        a_ndim = self.ndim(left, 2 if isinstance(left, ast.Attribute) else 1)
+        b_ndim = self.ndim(right, 1)
         if a_ndim == 1 and (b_ndim == 2 or isinstance(left, ast.Attribute)):
             a = self._as_row(left)
         else:
@@ -296,7 +294,7 @@ class Typesetter:
             return rf"{self(node)} \ne 0"
         pairs = zip(node.ops, node.comparators, strict=True)
         return " ".join(
-            [self(node.left), *(f"{_COMPARISONS[type(s)]} {self(x)}" for s, x in pairs)]
+            [self(node.left), *(f"{COMPARISONS[type(s)].latex} {self(x)}" for s, x in pairs)]
         )
 
     def _call(self, name: str, args: list[ast.expr]) -> Piece:
@@ -332,8 +330,10 @@ class Typesetter:
                 piece = self.piece(x)
                 whole = isinstance(x, ast.Call) and piece.latex.startswith(_NEED_NO_BRACKETS)
                 if whole or piece.binds in (Binds.ATOM, Binds.FRACTION):
-                    return Piece(f"{_LOGARITHMS[name]} {piece.latex}", Binds.PRODUCT, greedy=True)
-                return Piece(_LOGARITHMS[name] + bracketed(piece.latex), Binds.FRACTION)
+                    return Piece(
+                        f"{FUNCTIONS[name].latex} {piece.latex}", Binds.PRODUCT, greedy=True
+                    )
+                return Piece(FUNCTIONS[name].latex + bracketed(piece.latex), Binds.FRACTION)
             case "sqrt", [x]:
                 return Piece(rf"\sqrt{{{self(x)}}}", Binds.POWER)
             case "abs" | "norm", [x]:
@@ -362,11 +362,13 @@ class Typesetter:
     def function(self, name: str) -> str:
         if self.is_code(name):
             return code(name)
-        if name in _OPERATOR_NAMES:
+        if name in FUNCTIONS and FUNCTIONS[name].latex:
+            return FUNCTIONS[name].latex
+        if name in ("max", "min"):
             return f"\\{name}"
         if name == "sigmoid" and "sigma" not in self._names:
             return r"\sigma"
-        latex = symbol({"trace": "tr", "Normal": "N"}.get(name, name))
+        latex = symbol("N" if name == "Normal" else name)
         return (
             latex.replace(r"\mathrm", r"\operatorname", 1)
             if latex.startswith(r"\mathrm")

@@ -49,7 +49,7 @@ class _Record:
     def doubt(self) -> str:
         """Why the step has not been shown to hold, or "" if it has."""
         if not self.trials:
-            return "no point meets its conditions"
+            return "no point meets its conditions, and those of the lines above"
         if any(self.held[choice] < _RETRIES * count for choice, count in self.noisy.items()):
             return (
                 "a gap could be lost in rounding, in overflow, or in the error of a derivative, "
@@ -121,7 +121,7 @@ def _try_points(context: Context, points: Points, records: dict[Line, _Record]) 
             _try_point(context, points, point, records)
             count += 1
         for point in islice(points.more(), _ENOUGH_POINTS):
-            rare = any(len(record.trials) < LEAST_POINTS for record in records.values())
+            rare = any(len(record.trials) < min(count, LEAST_POINTS) for record in records.values())
             if not rare and (context.work > _LIGHT_WORK or count >= _ENOUGH_POINTS):
                 break
             _try_point(context, points, point, records)

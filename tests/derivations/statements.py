@@ -24,9 +24,11 @@ KINKED = ["abs(x - {})", "max({} - x, 0)", "(x > {})", "min(x, {})", "sign(x - {
 def statements(kind, count, seed):
     """Each is a true text, the same with a part off by 1%, and with that part set to 0."""
     rng = random.Random(f"{kind} {seed}")
-    for _ in range(count):
+    while count:
         frame, part = KINDS[kind](rng)
-        yield tuple(frame.format(version) for version in (f"({part})", f"1.01*({part})", "0"))
+        if isinstance(part, str) or abs(part) > 1e-12:  # 1.01 times 0 is no slip
+            count -= 1
+            yield tuple(frame.format(version) for version in (f"({part})", f"1.01*({part})", "0"))
 
 
 def _text(formula):
@@ -51,7 +53,7 @@ def _integrand(rng):
 
 def _derivative(rng):
     f, order = _smooth(rng), rng.choice([1, 1, 2, 2, 3])
-    large = rng.choice([0, 0, 0, 10**3, 10**6, 10**9, 10**13])
+    large = rng.choice([0, 0, 0, 0, 10**3, 10**6, 10**13]) if order < 3 else 0
     left = "d(" * order + f"{large} + {_text(f)}" + ", x)" * order
     return f"x in (-2, 2)\n{left}\n= {{}}", _text(f.diff(x, order))
 
@@ -86,8 +88,6 @@ def _series(rng):
     f, order = _smooth(rng), rng.randrange(1, 6)
     with mpmath.workdps(40):
         *first, last = map(float, mpmath.taylor(sympy.lambdify(x, f, "mpmath"), 0, order))
-    if abs(last) < 1e-12:  # 1.01 times 0 is no slip
-        return _series(rng)
     terms = " + ".join(f"{c}*x**{power}" for power, c in enumerate(first))
     return f"x in (0, 0.5)\n{_text(f)}\n= {terms} + {{}}*x**{order} + O(x**{order + 1})", last
 

@@ -92,7 +92,7 @@ def test_shapes_that_do_not_fit_fail_a_later_line_and_hide_no_slip(line, words):
         derive(f"{line[1:]} \n = x", VALUES)
 
 
-DOUBLINGS = "".join(f"f{i + 1}(z) := f{i}(z) + f{i}(z)\n" for i in range(40))
+DOUBLINGS = "".join(f"f{i + 1}(z) := f{i}(z) + f{i}(z + 1)\n" for i in range(40))
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,7 @@ DOUBLINGS = "".join(f"f{i + 1}(z) := f{i}(z) + f{i}(z)\n" for i in range(40))
         ("p in (1, 0)\np = p", "lower end first"),
         ("p in R; q in (0, p)\np = q", "where a < b"),
         ("p in R, q in R\np = q", "part declarations with ;"),
+        ("p in R**k; q in R**m\np[i] + q[i]\n= q[i] + p[i]", 'Line 1, "p[i] + q[i]": the index'),
         ("p in Z\np = p", "the sets are R, "),
         ("p in R^k\np = p", "written **"),
         ("p, p in R\np = p", "each once"),

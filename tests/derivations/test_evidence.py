@@ -68,6 +68,7 @@ def test_what_is_wrong_fails(text):
     "text",
     [
         "z in R\nd(1e12 + z**2, z) = 0",
+        "z in R**k\nz[a] + (a == 2)*d(1e20 + z[a]**2, z[a]) = z[a]",
         "integral(1/t, t, 0, 1) = 0",
         "integral(1/t, t, -1, 1) = 0",
         "integral(1/t, t, 0, 1) <= 1000",
