@@ -30,6 +30,7 @@ Finding: TypeAlias = Literal[
 _STRIDE = 2**0.5  # each point of a walk is this many times as far out as the one before
 _SOARS = _STRIDE**4  # a gap that grows by more than this in one stride outruns the fourth power
 _RUNGS = range(-14, -10)  # the steps of the finite differences, as a share of the weights
+_COARSE_RUNGS = range(-7, -3)  # for where 1 − p has lost most of its digits
 # Three gaps, each as a share of the gradient:
 _SMALL = 1e-3  # a walk starts where the gap is below this
 _MOST_FOR_AN_EPSILON = 0.02  # beyond this the gradient is no guide to the loss, whatever the cause
@@ -42,6 +43,7 @@ class _Gap:
 
     value: float
     error: float
+    loss_is_finite: bool = True
 
     @property
     def least(self) -> float:
@@ -96,9 +98,14 @@ def _walk(pair: Pair, direction: Array) -> _Walk:
     @cache
     def gap_after(strides: int) -> _Gap:
         t = _STRIDE**strides
-        ladder = climb(lambda h: pair.values(t * (1 + h) * direction), 1.0, _RUNGS)
+        for rungs in (_RUNGS, _COARSE_RUNGS):
+            ladder = climb(lambda h: pair.values(t * (1 + h) * direction), 1.0, rungs)
+            if np.isfinite(ladder.error).any():
+                break
         gap = pair.slopes(t * direction)[0] @ direction - ladder.best()[0] / t
-        return _Gap(gap, 2 * ladder.error.min() / t) if np.isfinite(gap) else _Gap(0, np.inf)
+        if np.isfinite(gap):
+            return _Gap(gap, 2 * ladder.error.min() / t)
+        return _Gap(0, np.inf, np.isfinite(pair.values(t * direction)[0]))
 
     return gap_after
 
@@ -119,13 +126,14 @@ def _find_soar(walks: list[_Walk], small: float) -> tuple[int, bool] | None:
         if walk(k).least > growth * before:
             steepest, growth, leader = k, walk(k).least / before, walk
         elif steepest is not None and leader(k).most < growth / 2 * leader(k - 1).least:
-            return (steepest, True) if np.isfinite(leader(k + 1).error) else None
+            return (steepest, True) if leader(k + 1).loss_is_finite else None
         elif _largest(walks, k - 1).least and not walk(k).least:
             steepest = k if steepest is None else steepest
-            return (steepest, False) if np.isfinite(walk(k + 1).error) else None
+            return (steepest, False) if walk(k + 1).loss_is_finite else None
         if steepest in (None, k) and _largest(walks, max(start, k - 6)).least > small:
             return None
-    return None
+    seen = any(_largest(walks, k).least for k in range(start, start + 40))
+    return None if seen else (start, False)
 
 
 def _is_there_all_along(walks: list[_Walk], steepest: int) -> bool:

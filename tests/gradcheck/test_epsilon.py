@@ -62,5 +62,6 @@ def test_a_hinge_whose_gradient_ignores_the_margin_is_not_taken_for_a_clip():
     assert (check.verdict, "kink" in check.message) == ("fail", True)
 
 
-def test_the_property_test_takes_a_log_likelihood_with_an_epsilon():
-    assert_gradient(*corpus.padded("logistic", "L2", -1, 1e-8), binary_problems())
+@pytest.mark.parametrize("kind", [("L2", -1, 1e-8), ("none", 1, 1e-10)])
+def test_the_property_test_takes_an_epsilon(kind):
+    assert_gradient(*corpus.padded("logistic", *kind), binary_problems())
