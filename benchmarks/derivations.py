@@ -10,7 +10,7 @@ from collections import Counter
 from linclass.derivations import derive
 from tests.derivations.statements import KINDS, statements
 
-COUNT, SEED = 100, 1000  # the tests use other seeds
+COUNT, SEED = 50, 1000  # the tests use other seeds
 
 
 def main():

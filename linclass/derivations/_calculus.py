@@ -79,7 +79,7 @@ def root(f: Callable[[Any], Any], start: Any) -> Any:
     for _ in range(_MOST_STEPS):
         if J is None:
             J = np.reshape(derivative(f, x, np.arange(np.size(x))).value, (-1, np.size(x)))
-        if not (np.isfinite(J).all() and np.isfinite(gap).all()):
+        if len(J) != len(gap) or not (np.isfinite(J).all() and np.isfinite(gap).all()):
             return None
         step, size = np.linalg.lstsq(J, gap)[0].reshape(np.shape(x)), 1 + np.abs(x).max()
         close = np.abs(step).max() < _CLOSE * size

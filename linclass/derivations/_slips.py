@@ -70,12 +70,10 @@ class Failure:
         line = self.line
         if line.remainder is None and (np.isfinite(a) != np.isfinite(b)).any():
             undefined = "One is undefined or overflows where the other has a value."
-            return (
-                self._sign("right") or f"{undefined} If such values are not meant, add a `where`."
-            )
+            return self._any_sign() or f"{undefined} If such values are not meant, add a `where`."
         if line.remainder is not None:
             slow = f"The gap does not shrink as fast as {_written(line.remainder)}."
-            return f"{slow} {self._sign('right')}"
+            return f"{slow} {self._any_sign()}"
         if line.within:
             return f"They are not within {line.within}."
         if line.relation in ("<", ">") and excess_of(line, a, b).max() == 0:
@@ -129,6 +127,9 @@ class Failure:
                 return f"It is as if the term {_written(term)} of {old} were lost."
         offset = np.mean((b - a)[usable])
         return f"Everywhere, they differ by {abs(offset):.6g}." if explains(a + offset) else ""
+
+    def _any_sign(self) -> str:
+        return self._sign("right") or self._sign("left")
 
     def _sign(self, side: str) -> str:
         """Flip each sign of one side in turn, and see whether the step then holds."""
