@@ -417,6 +417,8 @@ class Typesetter:
             case ast.Call(ast.Name("range"), [*low, high]):
                 below = f"{index}={self._script(self, low[0]) if low else 0}"
                 top = f"^{{{self._script(self._last, high)}}}"
+            case ast.List():
+                below = rf"{index} \in \{{{self.members(loop.iter)}\}}"
             case items:
                 below = rf"{index} \in {self(items)}"
         self._stated.add(name)

@@ -99,6 +99,7 @@ def test_sympy_reads_the_same_value_from_the_latex(text):
         ),
         ("sum(H[i]) + sum(H[:, i])", r"\sum_{m} H_{im} + \sum_{m} H_{mi}"),
         ("sum(u - v) + sum(H)", r"\sum_{m} [u - v]_{m} + \sum_{m,l} H_{ml}"),
+        ("sum(a*t for t in [0, 1])", r"\sum_{t \in \{0, 1\}} a t"),
         ("H[i] + H[:, i]", r"H_{i} + H_{:,i}"),
         ("(a + b) - (b + c)", r"(a + b) - (b + c)"),
         ("(X @ u) @ (X @ v) + (a*b)*(b*c)", r"(X u) \cdot (X v) + (a b) (b c)"),
