@@ -34,6 +34,9 @@ from linclass.models import LogisticRegression
             w - a * (sigmoid(x @ w) - y)
         ),
         "The score is x @ w, a single number.": lambda w, x, y, a: w - a * (sigmoid(x * w) - y) * x,
+        "The sigmoid is missing. The error is the probability minus y, not the score minus y.": (
+            lambda w, x, y, a: w - a * (x @ w - y) * x
+        ),
         "Both mistakes are still there.": lambda w, x, y, a: w + a * (sigmoid(x) - y) * x,
     },
 )
@@ -47,13 +50,14 @@ def sgd_update(w: Array, x: Array, y: int, alpha: float) -> Array:
     within=2.5e-4,
     mistakes={
         "The floor does not go as alpha squared: the pull back shrinks with the kicks.": 1e-3,
-        "That is alpha tr C. The floor is a quarter of it.": 8e-3,
-        "That is tr C / 4. Multiply it by alpha.": 0.0397,
+        "That is alpha times the trace. The floor is a quarter of it.": 8e-3,
+        "That is the trace over 4. Multiply it by alpha.": 0.0397,
         "That is the floor at alpha = 0.1.": 4e-3,
+        "That is alpha / 4. Multiply it by the trace.": 0.0125,
     },
 )
 def predicted_floor() -> Any:
-    """The floor α tr(C) / 4 is proportional to α, so half the step gives half the floor."""
+    """The floor α tr Σ / 4 is proportional to α, so half the step gives half the floor."""
     data = datasets.simulate(rng=0)
     X, best = add_intercept(data.X), LogisticRegression().fit(data.X, data.y).weights_
     rows = (sigmoid(X @ best) - data.y)[:, None] * X
@@ -106,10 +110,13 @@ def _judge_schedule(answer: Any, worked: Function) -> None:
     )
 
 
-@judged("For large t the step should be about a / t. How large did a have to be?", _judge_schedule)
+@judged(
+    "Keep the shape 1 / (1 + t / c), and choose c so that the step stays large long enough.",
+    _judge_schedule,
+)
 def rescued_schedule(t: int) -> float:
-    """For large t this is 50 / t, and 2aλ is then above 1 for the smallest eigenvalue λ. The 50
-    below the line keeps the first steps from being huge. Many other schedules work too."""
+    """This starts at 1, has only halved after 50 steps, and ends near 0.005. So the weights
+    arrive before the steps become tiny. Many other schedules work too."""
     return 50 / (50 + t)
 
 

@@ -101,6 +101,12 @@ def separation_rate(n: int) -> float:
             lambda w, X, y, l2: penalised_gradient(w, X, y, -l2)
         ),
         "That is the gradient with no penalty.": lambda w, X, y, l2: penalised_gradient(w, X, y, 0),
+        "The gradient of the loss is a mean over the rows. Divide it by n.": (
+            lambda w, X, y, l2: len(y) * cross_entropy_gradient(w, X, y) + l2 * l2_gradient(w)
+        ),
+        "The sigmoid is missing. A row's error is its probability minus y.": (
+            lambda w, X, y, l2: X.T @ (X @ w - y) / len(y) + l2 * l2_gradient(w)
+        ),
         "Only the intercept is wrong: w[0] is not penalised.": (
             lambda w, X, y, l2: cross_entropy_gradient(w, X, y) + l2 * w
         ),
@@ -119,6 +125,8 @@ def penalised_gradient(w: Array, X: Array, y: Array, l2: float) -> Array:
     within=6e-5,
     mistakes={
         "That is the odds ratio with no penalty.": 4.9396,
+        "That is for l2 = 1. The default is C = 1, and l2 is 1 / (nC).": 1.0717,
+        "That penalises the intercept too. l2_gradient and l2_hessian leave it out.": 2.0735,
         "That is the weight. Its exponential is the odds ratio.": 1.0435,
     },
 )

@@ -84,8 +84,6 @@ def exposure_gradient(w: Array, X: Array, y: Array, exposure: Array) -> Array:
         "the chance that all six are intact.": 0.8144,
         "That is the chance that none is damaged. Subtract it from 1.": 0.4167,
         "That is the chance that exactly one is damaged. Two or more count too.": 0.3927,
-        "That is a percentage. Divide it by 100.": 58.33,
-        "That is a percentage. Give a probability, between 0 and 1.": 58,
     },
 )
 def any_ring_damaged() -> Any:

@@ -44,8 +44,6 @@ def brier_is_proper() -> str:
         "It is the square of the Gaussian that must exceed the fall. Take a root.": 0.0455,
         "That is the chance of a smaller fall. The p-value is 1 minus that.": 0.8427,
         "That is for a fall of 1. AIC charges 2 for each weight.": 0.3173,
-        "That is a percentage. Divide it by 100.": 15.73,
-        "That is a percentage. Give a probability, between 0 and 1.": 15.7,
     },
 )
 def aic_p_value() -> Any:

@@ -73,6 +73,8 @@ def number(hint: str, *, within: float, mistakes: Mapping[str, float] | None = N
                 raise Wrong(message)
         if abs(got + want) <= slack:
             raise Wrong("The size is right, and the sign is not.")
+        if 0 < want < 1 and abs(got / 100 - want) <= max(slack, want / 100):
+            raise Wrong("That is 100 times too large. If it is a percentage, divide it by 100.")
         if got != 0 and any(got == round(want, decimals) for decimals in range(1, 12)):
             raise Wrong(f"{got:g} is right as far as it goes. Keep more digits.")
         raise Wrong(f"{got:g} is too {'large' if got > want else 'small'}.")

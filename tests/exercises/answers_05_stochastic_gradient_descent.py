@@ -79,6 +79,7 @@ WRONG = {
     ],
     "sgd_update": [
         (lambda w, x, y, alpha: w - alpha * (expit(x) - y) * x, "not the features"),
+        (lambda w, x, y, alpha: w - alpha * (x @ w - y) * x, "sigmoid is missing"),
         (lambda w, x, y, alpha: w + alpha * (expit(x @ w) - y) * x, "climbs"),
         (lambda w, x, y, alpha: w - (expit(x @ w) - y) * x, "step size is missing"),
         (lambda w, x, y, alpha: w - alpha * (expit(x * w) - y) * x, "single number"),
@@ -89,6 +90,7 @@ WRONG = {
         (4e-3, "alpha = 0.1"),
         (0.05 * 0.1587, "quarter"),
         (0.1587 / 4, "Multiply"),
+        (0.05 / 4, "trace"),
         (2e-4, "too small"),
     ],
     "rescued_schedule": [

@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.special import expit
 
 from linclass import LogisticRegression, datasets
 from linclass.gradients import cross_entropy_gradient
@@ -118,6 +119,8 @@ WRONG = {
         (lambda n: 100 * share(n, [0, 1]), "from 0 to 1"),
     ],
     "penalised_gradient": [
+        (lambda w, X, y, l2: X.T @ (expit(X @ w) - y) + l2 * slopes(w), "Divide it by n"),
+        (lambda w, X, y, l2: X.T @ (X @ w - y) / len(y) + l2 * slopes(w), "sigmoid is missing"),
         (lambda w, X, y, l2: cross_entropy_gradient(w, X, y) + l2 * w, "Only the intercept"),
         (lambda w, X, y, l2: cross_entropy_gradient(w, X, y) + 2 * l2 * slopes(w), "a half"),
         (
@@ -131,6 +134,7 @@ WRONG = {
         ),
     ],
     "default_odds_ratio": [
+        (np.exp(scikit_learns_fit(DONNER.X, DONNER.y, 1).coef_[0, 1]), "l2 = 1"),
         (2.84, "more digits"),
         (4.9396, "no penalty"),
         (np.log(ODDS_RATIO), "the weight"),
