@@ -8,7 +8,7 @@ The mathematics is in `glm`, `losses`, `gradients` and `softmax`; the optimisers
 >>> linclass.LogisticRegression().fit(donner.table, donner.y).weights_.round(4)
 array([-3.2304,  0.0782,  1.5973])
 
-`plots`, `testing` and `exercises` load only when you import them.
+`derivations`, `diagnosis`, `plots`, `testing` and `exercises` load only when you import them.
 """
 
 # ruff: noqa: F401
@@ -30,7 +30,7 @@ from linclass.models import (
     compare,
 )
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "CollinearityWarning",

@@ -156,6 +156,8 @@ def test_imports_run_one_way():
                 prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 for package, *rest in ((prefix + alias.name).split(".") for alias in node.names):
                     assert package != "linclass" or rest[0] in allowed, (path, rest)
+                    if package == "linclass" and rest[0] not in (part, "_support"):
+                        assert part == "__main__" or not any(n[0] == "_" for n in rest[1:]), path
                     assert APART.get(path.parent.name) not in rest, (path, rest)
 
 
