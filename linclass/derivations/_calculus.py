@@ -72,8 +72,8 @@ def stacked(values: Any) -> Any:
     return np.array(values if alike else np.broadcast_arrays(*values), dtype=float)
 
 
-def root(f: Callable[[Any], Any], start: Any) -> Any:
-    """An x near `start` with f(x) = 0, by Newton's method, or None if none is found."""
+def root(f: Callable[[Any], Any], start: Any) -> Estimate | None:
+    """An x near `start` with f(x) = 0, by Newton's method. Its error is the step left over."""
     x, J = np.array(start, dtype=float)[()], None
     gap = np.ravel(f(x))
     for _ in range(_MOST_STEPS):
@@ -91,7 +91,8 @@ def root(f: Callable[[Any], Any], start: Any) -> Any:
             new = np.ravel(f(x - step))
         progress = np.linalg.norm(new) / np.linalg.norm(gap)
         if close and not (progress < 0.5 and np.abs(step).max() > _EPS * size):  # noise is left
-            return x if np.abs(gap).max() <= 10 * _CLOSE * size * np.abs(J).max() else None
+            solved = np.abs(gap).max() <= 10 * _CLOSE * size * np.abs(J).max()
+            return Estimate(x, step) if solved else None
         J = J if progress < 0.01 else None  # slopes are dear, so we keep them while they serve
         x, gap = x - step, new
     return None

@@ -124,9 +124,10 @@ class Scope:
     def solving(self, line: Line, start: Any) -> Scope | None:
         """The scope in which the equation of a "solve for" line holds, if one is found."""
         gap = ast.BinOp(line.before, ast.Sub(), line.right)
-        found = root(lambda x: self.where(line.unknown, x).or_nan(gap), start)
-        if found is None:
+        estimate = root(lambda x: self.where(line.unknown, x).or_nan(gap), start)
+        if estimate is None:
             return None
+        found = self.estimated(gap, estimate)
         if self.context.names.is_declared(line.unknown, "interval"):
             low, high = map(self, self.context.names.declared[line.unknown].arguments)
             if not np.all((low < found) & (found < high)):
@@ -292,7 +293,7 @@ class Scope:
             self.branches.append(np.asarray(truths).tobytes())
 
     def estimated(self, node: ast.AST, estimate: Estimate) -> Any:
-        """The value of a derivative or an integral. With noise, its error is added."""
+        """The value of a derivative, an integral or a root. With noise, its error is added."""
         if self.noise is not None:
             return np.asarray(estimate.value + self.noise.error(node, estimate))[()]
         if not self.derivatives and np.max(estimate.error) > _ROUGH:

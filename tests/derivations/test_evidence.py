@@ -36,6 +36,12 @@ def verdict(text):
         "t in (1, inf); x in R\n(1 + x/t)**t = exp(x) + O(1/t)",
         "sum(1/i for i in range(1, n + 1)) = log(n) + 0.5772156649015329 + O(1/n)",
         "t in (0, inf)\nsoftplus(t) = t + O(exp(-t))",
+        # Rounding moves this root a long way when alpha*lam is small.
+        "alpha, lam in (0, 1); tau, delta in (0, inf)\n"
+        "solve for delta: delta**2 = (1 - alpha*lam)**2*delta**2 + alpha**2*tau**2\n"
+        "=> delta**2*alpha*lam*(2 - alpha*lam) = alpha**2*tau**2\n"
+        "=> lam*delta**2/2 = alpha*tau**2/(2*(2 - alpha*lam))\n"
+        "= alpha*tau**2/4 + O(alpha**2)",
     ],
 )
 def test_what_is_right_passes(text):
