@@ -29,7 +29,12 @@ from linclass.glm import sigmoid
         "The ones go in the first column, not the last.": lambda age, sex: np.c_[
             age, sex == "male", 0 * age + 1
         ],
-        "The column of ones is missing.": lambda age, sex: np.c_[age, sex == "male"],
+        "The column of ones is missing. Put np.ones(len(age)) first.": (
+            lambda age, sex: np.c_[age, sex == "male"]
+        ),
+        "The last two columns are swapped. The order is ones, age, male.": (
+            lambda age, sex: np.c_[0 * age + 1, sex == "male", age]
+        ),
         "The last column marks the women. It should mark the men.": lambda age, sex: np.c_[
             0 * age + 1, age, sex == "female"
         ],
@@ -60,6 +65,9 @@ def one_hot_rank() -> int:
     "Write down the line for one person, set it equal to 1, and solve for age.",
     cases=[(np.array([-0.07, 0.013, 0.32]), 1), (np.array([0.1, 0.02, -0.3]), 0)],
     mistakes={
+        "The line gives a probability, not a percentage. Set it equal to 1, not 100.": (
+            lambda w, male: (100 - w[0] - w[2] * male) / w[1]
+        ),
         "That is where the line crosses 0, not 1.": lambda w, male: -(w[0] + w[2] * male) / w[1],
         "Divide the whole of the left side by w[1]. Check the brackets.": lambda w, male: (
             1 - w[0] - w[2] * male / w[1]
@@ -85,6 +93,12 @@ def crossing_age(w: Array, male: int) -> Any:
         "Those are the odds. Turn them into a probability.": lambda z, base: base**z,
         "Check the brackets: a / 1 + a is 2a, and a / (1 + a) is not.": lambda z, base: 2 * base**z,
         "That is 1 - p. Check the sign of the exponent.": lambda z, base: 1 / (1 + base**z),
+        "That is a percentage. Give a probability, between 0 and 1.": (
+            lambda z, base: 100 / (1 + base**-z)
+        ),
+        "The power is upside down. To undo the logarithm, raise the base to the power z.": (
+            lambda z, base: z**base / (1 + z**base)
+        ),
         "That is right for base e only. Use the argument base.": lambda z, base: sigmoid(z),
     },
 )

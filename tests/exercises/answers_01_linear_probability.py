@@ -86,6 +86,7 @@ WRONG = {
             "one column for sex",
         ),
         (lambda age, sex: np.c_[ones(age), age, sex == "female"], "marks the women"),
+        (lambda age, sex: np.c_[ones(age), sex == "male", age], "swapped"),
         (lambda age, sex: np.array([ones(age), age, sex == "male"]), "transposed"),
         (lambda age, sex: np.c_[ones(age), age, sex], "holds text"),
         (
@@ -103,6 +104,7 @@ WRONG = {
     "crossing_age": [
         (lambda w, male: (1 - w[0]) / w[1], "right for women"),
         (lambda w, male: -(w[0] + w[2] * male) / w[1], "crosses 0"),
+        (lambda w, male: (100 - w[0] - male * w[2]) / w[1], "not a percentage"),
         (lambda w, male: 1 - w[0] - w[2] * male / w[1], "brackets"),
         (lambda w, male: (w[0] + w[2] * male - 1) / w[1], "sign is flipped"),
         (lambda w, male: (1 - w[0] - w[1] * male) / w[2], "For w = [-0.07, 0.013, 0.32], male = 1"),
@@ -112,10 +114,9 @@ WRONG = {
         (lambda z, base: base**z / 1 + base**z, "brackets"),
         (lambda z, base: base**z, "odds"),
         (lambda z, base: 1 / (1 + base**z), "1 - p"),
-        (
-            lambda z, base: z**base / (1 + z**base),
-            "the answer is 0.888889, and your function gives 0.9",
-        ),
+        (lambda z, base: z**base / (1 + z**base), "raise the base to the power z"),
+        (lambda z, base: 100 * expit(z * np.log(base)), "percentage"),
+        (lambda z, base: 1 + base**z, "the answer is 0.888889, and your function gives 9"),
         (lambda z, base: base ^ z / (1 + base ^ z), "TypeError"),
     ],
 }
