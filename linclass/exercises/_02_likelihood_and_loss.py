@@ -20,6 +20,7 @@ from linclass.losses import cross_entropy
     within=0.005,
     mistakes={
         "That is the mean log-likelihood. The loss is its negative.": -0.693,
+        "The scores are zero, but the loss is not. What probability does a score of 0 give?": 0,
         "That is each row's probability. The loss is minus its logarithm.": 0.5,
         "That is a logarithm to base 10. The loss uses the natural one.": 0.301,
         "That is in bits. The loss uses the natural logarithm.": 1,
@@ -38,6 +39,9 @@ def loss_at_zero() -> float:
     cases=[(np.array(y),) for y in ([1, 1, 1, 0], [0, 1, 0, 0, 0], [1, 0, 0, 1, 1, 1, 1])],
     mistakes={
         "That is the best probability. Which score gives it?": np.mean,
+        "Those are the log odds of a 0. The score is the log odds of a 1.": (
+            lambda y: logit(1 - y.mean())
+        ),
         "Those are the odds. A score is the log odds.": lambda y: y.mean() / (1 - y.mean()),
         "That is the log of the probability. A score is the log of the odds.": lambda y: np.log(
             y.mean()
@@ -62,10 +66,35 @@ def _scores(low: int) -> list[tuple[Array, Any]]:
     ]
 
 
+def _from_probabilities(mu: Array, y: Array) -> Any:
+    return -np.mean(y * np.log(mu) + (1 - y) * np.log(1 - mu))
+
+
+_OVERFLOW = (
+    "The formula is right, but exp overflows at a score of 1000. Compute log(1 + exp(z)) as "
+    "np.logaddexp(0, z)."
+)
+
+
 def _judge_stable_loss(answer: Any, worked: Function) -> None:
     """Clips and epsilons come in every size, so they are known by their effect: a ceiling."""
+    mistakes: dict[str, Function] = {
+        "That gives NaN at a score of 40, where the probability rounds to 1. Go straight from the "
+        "score to the loss, with softplus.": lambda eta, y: _from_probabilities(sigmoid(eta), y),
+        _OVERFLOW: lambda eta, y: np.mean(np.log(1 + np.exp(eta)) - y * eta),
+        "Both terms are right, but exp overflows at a score of 1000. Compute each softplus as "
+        "np.logaddexp(0, z).": lambda eta, y: np.mean(
+            y * np.log(1 + np.exp(-eta)) + (1 - y) * np.log(1 + np.exp(eta))
+        ),
+        "The two terms are swapped. A row with y = 1 costs softplus(-eta).": (
+            lambda eta, y: stable_loss(-eta, y)
+        ),
+        "With the label in the exponent, it must be -1 or 1. Here the labels are 0 and 1.": (
+            signed_loss
+        ),
+    }
     try:
-        compare(answer, worked, _scores(0), {})
+        compare(answer, worked, _scores(0), mistakes)
     except Wrong:
         costs = [
             numbers(answer(np.array([eta]), np.array([1]))).sum() for eta in (-2.0, -1e3, -2e3)
@@ -73,26 +102,27 @@ def _judge_stable_loss(answer: Any, worked: Function) -> None:
         if np.isclose(costs[0], np.logaddexp(0, 2), rtol=0.01) and costs[1] == costs[2] < 999:
             raise Wrong(
                 f"Your loss has a ceiling, as a clip or an epsilon gives it: a wrong score of 1000 "
-                f"costs {costs[1]:.4g}, and must cost 1000."
+                f"costs {costs[1]:.4g}, and must cost 1000. Use softplus, which needs no clip."
             ) from None
         raise
 
 
 @judged(
-    "Never form a probability. Each branch is a softplus, and a softplus only ever needs exp of "
-    "a number that is not positive.",
+    "Never compute a probability. A row costs softplus(−η) if y is 1, and softplus(η) if y is 0. "
+    "Which NumPy function gives a softplus safely?",
     _judge_stable_loss,
 )
 def stable_loss(eta: Array, y: Array) -> Any:
-    """The two branches are max(∓η, 0) + log(1 + exp(−|η|)), and they share the second term."""
-    shared = np.log1p(np.exp(-np.abs(eta)))
-    return np.mean(y * np.maximum(-eta, 0) + (1 - y) * np.maximum(eta, 0) + shared)
+    """The label switches between softplus(−η) and softplus(η). np.logaddexp(0, z) computes a
+    softplus without ever taking exp of a large number."""
+    return np.mean(y * np.logaddexp(0, -eta) + (1 - y) * np.logaddexp(0, eta))
 
 
 @function(
-    "Write the two branches one above the other. What differs between them, and what is s in each?",
+    "Write the cost of a death above that of a survival. What differs, and what is s in each?",
     cases=_scores(-1),
     mistakes={
+        _OVERFLOW: lambda eta, s: np.mean(np.log(1 + np.exp(-s * eta))),
         "That is the formula for labels 0 and 1. Here they are -1 and 1.": (
             lambda eta, s: np.mean(np.logaddexp(0, eta) - s * eta)
         ),
@@ -102,7 +132,7 @@ def stable_loss(eta: Array, y: Array) -> Any:
     },
 )
 def signed_loss(eta: Array, s: Array) -> Any:
-    """The branches are softplus(−η) for s = 1 and softplus(η) for s = −1: both are softplus(−sη).
+    """A row costs softplus(−η) for s = 1 and softplus(η) for s = −1: both are softplus(−sη).
     The product sη, called the margin, is positive when the row is on the right side."""
     return np.mean(np.logaddexp(0, -s * eta))
 
