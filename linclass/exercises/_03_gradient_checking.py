@@ -25,6 +25,9 @@ from linclass.glm import sigmoid
         "The sigmoid's slope cancels against the logarithm's. Leave it out.": (
             lambda w, X, y: X.T @ ((sigmoid(X @ w) - y) * sigmoid(X @ w) * sigmoid(-X @ w)) / len(y)
         ),
+        "That uses the predicted label, 0 or 1. The residual needs the probability itself.": (
+            lambda w, X, y: X.T @ (np.round(sigmoid(X @ w)) - y) / len(y)
+        ),
         "The sigmoid is missing: that is the gradient of the squared error.": (
             lambda w, X, y: X.T @ (X @ w - y) / len(y)
         ),
@@ -41,7 +44,7 @@ def logistic_gradient(w: Array, X: Array, y: Array) -> Array:
     "of η and work out each line there: at η = 0 the sigmoid is neither bending up nor down.",
     within=0,
     mistakes={
-        "Line 1 is only the definition.": 1,
+        "Line 1 is where we start, so it cannot be the slip.": 1,
         "Line 2 puts in the slope of the sigmoid, which we proved.": 2,
         "Line 4 is false, but it follows from line 3. The slip comes earlier.": 4,
         "Line 5 is false, but it follows from line 4. The slip comes earlier.": 5,
@@ -80,7 +83,7 @@ def _judge_bugs(answer: Any, worked: Function) -> None:
         raise Wrong(f"Look again at {' and '.join(missed)}. What does check_gradient say?")
 
 
-@judged("Give each suspect to check_gradient, with cross_entropy and our w, X and y.", _judge_bugs)
+@judged("Run check_gradient(cross_entropy, gradient_a, w, X, y), and so on for each.", _judge_bugs)
 def name_the_bugs() -> dict[str, str]:
     """a starts its loop at 1, and so skips the intercept. b has σ(−η) − (1 − y), or y − σ(η).
     c subtracts an (n,) array from an (n, 1) one, which makes an (n, n) one. d divides by X.size,
@@ -95,6 +98,12 @@ def name_the_bugs() -> dict[str, str]:
         "That is the logistic gradient. The Poisson mean is not a sigmoid.": logistic_gradient,
         "The derivative of y * eta by eta is y, with no eta left.": (
             lambda w, X, y: X.T @ (np.exp(X @ w) - y * (X @ w)) / len(y)
+        ),
+        "The exponential takes the score, X @ w, and not the features.": (
+            lambda w, X, y: X.T @ (np.exp(X) @ w - y) / len(y)
+        ),
+        "The term y * eta depends on the weights too. Add its slope.": (
+            lambda w, X, y: X.T @ np.exp(X @ w) / len(y)
         ),
         "The residual should use the mean, not the score.": (
             lambda w, X, y: X.T @ (X @ w - y) / len(y)

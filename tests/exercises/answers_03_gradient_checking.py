@@ -85,13 +85,14 @@ WRONG = {
         (lambda w, X, y: X.T @ (expit(X @ w) - y) / 3, "the answer is"),
         (lambda w, X, y: cross_entropy_gradient(w, X, y)[:, None], "should be flat"),
         (lambda w, X, y: cross_entropy_gradient(w, X, y) / len(y), "n times too small"),
+        (lambda w, X, y: X.T @ (1.0 * (X @ w > 0) - y) / len(y), "probability itself"),
         (first_row_only, "return is inside the loop"),
     ],
     "first_wrong_line": [
         (5, "earlier"),
         (4, "earlier"),
         (2, "we proved"),
-        (1, "definition"),
+        (1, "where we start"),
         ([3, 4, 5], "single number"),
     ],
     "name_the_bugs": [
@@ -106,6 +107,8 @@ WRONG = {
         (lambda w, X, y: X.T @ (expit(X @ w) - y) / len(y), "logistic"),
         (lambda w, X, y: X.T @ (X @ w - y) / len(y), "not the score"),
         (lambda w, X, y: X.T @ (np.exp(X @ w) - y * (X @ w)) / len(y), "no eta left"),
+        (lambda w, X, y: (np.exp(X) @ w - y) @ X / len(y), "not the features"),
+        (lambda w, X, y: np.exp(X @ w) @ X / len(y), "Add its slope"),
         (lambda w, X, y: np.mean(np.exp(X @ w) - y), "should be of shape (2,)"),
     ],
 }
