@@ -73,6 +73,12 @@ def descend(gradient: Function, w: Array, X: Array, y: Array, alpha: float, step
         "That goes the other way, from raw weights to standardised ones.": (
             lambda w_z, mean, sd: [w_z[0] + w_z[1] * mean, w_z[1] * sd, w_z[2]]
         ),
+        "The intercept is right. The slope is per standard deviation still: divide it by sd.": (
+            lambda w_z, mean, sd: [w_z[0] - w_z[1] * mean / sd, w_z[1], w_z[2]]
+        ),
+        "That converts the weight as if it were an age. Multiply out the score instead.": (
+            lambda w_z, mean, sd: [w_z[0], w_z[1] * sd + mean, w_z[2]]
+        ),
         "The slope is right. The intercept changes too.": lambda w_z, mean, sd: w_z / [1, sd, 1],
     },
 )
@@ -89,7 +95,8 @@ def unstandardise(w_z: Array, mean: float, sd: float) -> Array:
         "Odds ratios multiply, so the yearly 8.1% compounds.": 1.813,
         "That is the change in the log odds. Undo the logarithm.": 0.782,
         "That is for ten years fewer. Turn it over.": 0.457,
-        "That is the odds ratio for one year.": 1.081,
+        "That is the odds ratio for one year. Ten years apply it ten times over.": 1.081,
+        "That is how much the odds grow by. Give the factor, new odds over old.": 1.186,
     },
 )
 def decade_odds_ratio() -> Any:
@@ -105,6 +112,8 @@ def decade_odds_ratio() -> Any:
         "That is the odds ratio. Divide probabilities, not odds.": 4.94,
         "That is the woman's risk over the man's. Turn it over.": 0.435,
         "That is the man's risk. Divide it by the woman's.": 0.671,
+        "That is the woman's risk. Divide the man's by it.": 0.292,
+        "That is the ratio of the chances of surviving. The sigmoid gives that of dying.": 0.465,
         "That is the difference of the risks. Divide them.": 0.379,
     },
 )

@@ -107,6 +107,8 @@ WRONG = {
     ],
     "unstandardise": [
         (lambda v, mean, sd: [v[0], v[1] / sd, v[2]], "intercept changes too"),
+        (lambda v, mean, sd: [v[0] - v[1] * mean / sd, v[1], v[2]], "divide it by sd"),
+        (lambda v, mean, sd: [v[0], mean + sd * v[1], v[2]], "as if it were an age"),
         (lambda v, mean, sd: [v[0] + v[1] * mean / sd, v[1] / sd, v[2]], "not added"),
         (lambda v, mean, sd: [v[0] - v[1] * mean, v[1] / sd, v[2]], "divided by sd too"),
         (lambda v, mean, sd: v * sd + mean, "For w_z = [-0.7, 1, 1.6], mean = 31.8, sd = 12.4"),
@@ -117,6 +119,7 @@ WRONG = {
         (1.81, "compounds"),
         (0.78, "log odds"),
         (1.08, "one year"),
+        (1.19, "new odds over old"),
         (2.2, "more digits"),
     ],
     "risk_ratio": [
@@ -124,6 +127,8 @@ WRONG = {
         (RISKS[1] / RISKS[0], "Turn it over"),
         (0.38, "difference"),
         (0.67, "man's risk"),
+        (RISKS[1], "woman's risk"),
+        ((1 - RISKS[0]) / (1 - RISKS[1]), "surviving"),
         (RISKS, "single number"),
     ],
 }
