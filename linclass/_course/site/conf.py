@@ -28,6 +28,7 @@ smartquotes_action = "q"  # curly quotes, but -- and ... stay as typed
 suppress_warnings = ["myst.header", "myst.strikethrough", "misc.highlighting_failure"]
 
 nb_execution_mode = "off"  # lessons.py has supplied the outputs
+nb_merge_streams = True
 nb_render_markdown_format = "myst"
 nb_mime_priority_overrides = [("html", "text/markdown", 25)]  # before LaTeX, which has no verdict
 
