@@ -24,12 +24,13 @@ from linclass.diagnosis._outcomes import (
     Outcome,
     are_the_losses,
     jump_about,
+    likely_penalties,
     outcome_of,
-    penalty_at_rest,
     scaling_is_the_cure,
 )
 from linclass.diagnosis._updates import Update, recognise
 from linclass.sgd import gradient_descent
+from linclass.trajectory import Trajectory
 
 __all__ = ["Diagnosis", "diagnose"]
 
@@ -107,6 +108,8 @@ def diagnose(
         )
     with np.errstate(all="ignore"):  # a wrong update may overflow
         run, update, doubt = _choose([replace(run, weights=run.weights[:m]) for run in runs])
+        if update and isinstance(history, Trajectory):  # which may have skipped some steps
+            update = replace(update, rate=update.rate / max(np.diff(history.steps)[0], 1))
         faults, remarks = set(), [doubt]
         if _is_one_array(items, run):
             faults.add("not copied")
@@ -132,7 +135,7 @@ def diagnose(
             outcome,
             frozenset(faults),
             learning_rate=abs(update.rate) if update else None,
-            l2=l2 if update or outcome == "converged" else None,
+            l2=l2 if update or l2 or outcome == "converged" else None,
             message=" ".join(filter(None, sentences)),
             _curves=_curves(W, J, standardise="unscaled" in faults),
         )
@@ -172,11 +175,14 @@ def _objective(run: Run, update: Update | None) -> tuple[Objective, float]:
     if update:
         penalty = max(update.l2, 0) * update.penalised.reshape(plain.zero.shape)
         return replace(plain, penalty=penalty), update.l2
-    if plain.separated or not plain.is_at_minimum(run.weights[-1]):
-        l2 = penalty_at_rest(run.weights, plain)
-        penalised = replace(plain, penalty=l2 * plain.slopes)
-        if l2 and penalised.is_at_minimum(run.weights[-1]):
-            return penalised, l2
+    w, earlier = run.weights[-1], run.weights[3 * (len(run.weights) - 1) // 4]
+    at_rest = np.linalg.norm(w - earlier) < np.linalg.norm(w) / 100
+    if at_rest and not plain.is_at_minimum(w):
+        for l2, penalised in likely_penalties(w, plain):
+            J = replace(plain, penalty=l2 * penalised)
+            # A solver may stop a little short, so we ask only that this explain 99% of the excess.
+            if J.excess(w[None])[0] < max(CLOSE_ENOUGH, plain.excess(w[None])[0] / 100):
+                return J, l2
     return plain, 0.0
 
 

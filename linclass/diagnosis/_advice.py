@@ -6,7 +6,7 @@ import numpy as np
 
 from linclass._support.guards import Array
 from linclass.diagnosis._objective import Objective
-from linclass.diagnosis._outcomes import Outcome, is_scikit_learns
+from linclass.diagnosis._outcomes import Outcome
 from linclass.diagnosis._updates import Update
 
 _FAULTS = {
@@ -49,11 +49,13 @@ def explain(
             f"{_roughly(J.standardised.steps_from_zero)} steps (notebook 4)."
         )
     sentences += [text for fault, text in _FAULTS.items() if fault in faults]
-    if outcome == "elsewhere" and update is None and not faults:
+    if outcome == "elsewhere" and update is None and l2 > 0:
+        sentences.append("It seems to have stopped a little short.")
+    elif outcome == "elsewhere" and update is None and not faults:
         sentences.append(
-            "Its objective may differ from ours, through a penalty or a bug, or it may have been "
-            "stopped early. Check the gradient against the loss (notebook 3), and record every "
-            "step if you can."
+            "Its objective may differ from ours, through a penalty or a bug: check the gradient "
+            "against the loss (notebook 3). Or the history may hide what happens, if it holds "
+            "only some of the steps. Record them all if you can."
         )
     if l2 < 0:
         sentences.append(
@@ -61,7 +63,7 @@ def explain(
             "should pull them in (notebook 6)."
         )
     elif l2 > 0:
-        whose = ", scikit-learn's default (C = 1)" if is_scikit_learns(l2, len(J.y)) else ""
+        whose = ", scikit-learn's default (C = 1)" if abs(l2 * len(J.y) - 1) < 0.01 else ""
         sentences.append(
             f"There is an L2 penalty of {l2:.3g}{whose}, which shrinks the weights (notebook 6)."
         )
@@ -87,9 +89,9 @@ def _on_outcome(outcome: Outcome, W: Array, J: Objective, update: Update | None)
         )
     if outcome == "noisy":
         return (
-            f"The run rattles about at its noise floor, and ends {above}. More steps will not "
-            "help. Shrink the rate as you go, use larger batches, or average the weights "
-            "(notebook 5)."
+            f"The run rattles about at its noise floor, and ends {above}. At a fixed rate, more "
+            "steps will not help. Shrink the rate as you go, use larger batches, or average the "
+            "weights (notebook 5)."
         )
     if outcome == "unstable":
         return "The steps overshoot, so the loss does not settle."

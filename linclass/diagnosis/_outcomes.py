@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from linclass._support.guards import Array, Labels
 from linclass._support.histories import log_spaced
-from linclass.diagnosis._objective import CLOSE_ENOUGH, Objective
+from linclass.diagnosis._objective import Objective
 from linclass.diagnosis._updates import Update
 
 Outcome: TypeAlias = Literal["converged", "slow", "unstable", "noisy", "separated", "elsewhere"]
@@ -84,20 +85,16 @@ def follows_the_gradient(W: Array, J: Objective, either_way: bool = False) -> bo
     return bool(np.median(np.abs(cosines) if either_way else cosines) > 0.9)
 
 
-def penalty_at_rest(W: Array, J: Objective) -> float:
-    """If the run rests where the gradient is −l2 × w, it has minimised a loss with that penalty."""
-    w, gradient = J.slopes * W[-1], J.gradient(W[-1])
-    l2 = float(-np.vdot(gradient, w) / np.vdot(w, w))
-    fits = np.linalg.norm(gradient + l2 * w) < 0.05 * np.linalg.norm(gradient)
-    at_rest = len(W) == 1 or abs(J.loss(W[-2]) - J.loss(W[-1])) < CLOSE_ENOUGH
-    # One slope alone would fit some penalty, whatever it was, so only scikit-learn's counts then.
-    testable = J.slopes.sum() > 1 or is_scikit_learns(l2, len(J.y))
-    return l2 if l2 > 0 and fits and at_rest and testable else 0.0
-
-
-def is_scikit_learns(l2: float, n: int) -> bool:
-    """Its default, C = 1, is l2 = 1/n. Its default tolerance leaves a few percent of play."""
-    return abs(l2 * n - 1) < 0.05
+def likely_penalties(w: Array, J: Objective) -> Iterator[tuple[float, Array]]:
+    """Each l2 under which w may be the best fit, and the weights that it applies to."""
+    for penalised in (J.slopes, np.ones_like(w)):
+        yield 1 / len(J.y), penalised  # scikit-learn's default, C = 1
+        # At the bottom of a penalised loss, the gradient of the plain one is −l2 × w.
+        pull, gradient = penalised * w, J.gradient(w)
+        l2 = float(-np.vdot(gradient, pull) / np.vdot(pull, pull))
+        fits = np.linalg.norm(gradient + l2 * pull) < 0.05 * np.linalg.norm(gradient)
+        if l2 > 0 and fits and penalised.sum() > 1:  # one weight alone fits some penalty
+            yield l2, penalised
 
 
 def scaling_is_the_cure(W: Array, J: Objective, update: Update | None) -> bool:

@@ -256,3 +256,16 @@ def test_it_shows_as_text_or_as_text_and_a_figure():
     assert repr(found) == f"elsewhere: {found.message}"
     page = found._repr_html_()
     assert ("&lt;b&gt;" in page, "<b>" in page, page.count("<img")) == (True, False, 1)
+
+
+def test_a_trajectory_that_skips_steps_gives_the_rate_of_one_step():
+    loop = {"learning_rate": 1e-5, "epochs": 200, "batch_size": len(Y), "record_every": 10}
+    run = sgd.sgd(gradients.cross_entropy_gradient, np.zeros(4), X, Y, **loop)
+    assert diagnose(run, X, Y).learning_rate == pytest.approx(1e-5, rel=1e-3)
+
+
+@pytest.mark.parametrize(("solver", "C"), [("liblinear", 1), ("lbfgs", 0.1)])
+def test_other_penalties_of_scikit_learn(solver, C):
+    model = LogisticRegression(solver=solver, C=C).fit(X[:, 1:], Y)
+    found = diagnose([(model.coef_, model.intercept_)], X[:, 1:], Y)
+    assert (found.outcome, found.l2) == ("converged", pytest.approx(1 / (120 * C), rel=0.02))
