@@ -36,7 +36,7 @@ class Setting(Mapping[str, Any]):
 
     A pair `(low, high)` is any number in that range. A list or a `range` is each of its items in
     turn. A callable draws a value, as `lambda rng: rng.normal(size=3)` does, unless the text calls
-    it, when it is a function. Anything else, such as an array, is fixed.
+    it, when it is a function. A number or an array is fixed.
 
     >>> Setting(Setting(eta=(-5, 5)), y=[0, 1])
     Setting(eta, y)

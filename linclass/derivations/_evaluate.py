@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import cycle
 from operator import add, matmul, mul, sub, truediv
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,6 +29,9 @@ from linclass.derivations._functions import (
     applied,
 )
 from linclass.derivations._names import CONSTANTS, Names
+
+if TYPE_CHECKING:
+    from linclass.derivations._step import Trial
 
 MOST_WORK = 1_000_000  # operations, over all the points: a few seconds
 TOO_MUCH_WORK = (
@@ -63,7 +66,7 @@ class Context:
     outer_products: bool = False  # read a @ b.T as outer(a, b), to see if that was meant
     rounding: float = 1e-12  # a gap under this share of the value needs no closer look
     rough: bool = False  # some derivative or integral has had a large error
-    sample: list[dict[str, Any]] = field(default_factory=list)  # the values at a few points
+    sample: list[Trial] = field(default_factory=list)  # a few points, on which to size things up
     units: dict[tuple[ast.expr, ast.expr], float] = field(default_factory=dict)  # of steps
 
     def charge(self, array: Any) -> None:

@@ -77,6 +77,15 @@ FUNCTIONS = {
     "len": Function(len),
 }
 
+# The small number that each adds to a larger one, where rounding may lose it.
+TAILS: dict[str, Callable[[Any], Any]] = {
+    "sigmoid": lambda z: np.exp(-np.abs(z)),
+    "softplus": lambda z: np.exp(-np.abs(z)),
+    "tanh": lambda z: np.exp(-2 * np.abs(z)),
+    "softmax": lambda z: np.exp(-np.ptp(z)),
+    "logsumexp": lambda z: np.exp(-np.ptp(z)),
+}
+
 COMPARISONS: dict[type, Function] = {
     ast.Eq: Function(np.equal, "="),
     ast.NotEq: Function(np.not_equal, r"\ne"),

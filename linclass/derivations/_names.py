@@ -35,6 +35,7 @@ class Names:
         self._free: dict[ast.AST, set[str]] = {}
         self._unknown_functions: set[str] = set()
         self._nodes = chain.nodes
+        self.called = {ast.unparse(n.func) for n in self._nodes if isinstance(n, ast.Call)}
         entries = (node for node in self._nodes if isinstance(node, ast.Subscript))
         self._subscripts = {ast.unparse(part) for entry in entries for part in parts(entry.slice)}
         self.stated_sizes = _stated_sizes(chain)

@@ -19,7 +19,7 @@ import numpy as np
 from linclass._support.chains import Line
 from linclass._support.expressions import BadText, blaming
 from linclass.derivations._evaluate import Context, Noise, Scope
-from linclass.derivations._functions import FUNCTIONS, Misfit
+from linclass.derivations._functions import FUNCTIONS, TAILS, Misfit
 from linclass.derivations._names import CONSTANTS
 from linclass.derivations._points import Point
 
@@ -148,11 +148,16 @@ class Trial:
             return Outcome.HOLDS
         noise = np.where(excess < -noise, 0, noise).max()
         known = max(_largest_known(a, noise_a), _largest_known(b, noise_b))
+        unit = self.unit(line)
         if noise > max(_MANY_DIGITS * known, FEW_DIGITS * min(known, 1)):
-            if noise > _NEARLY_ZERO * self.unit(line):
+            if noise > _NEARLY_ZERO * unit:
                 return Outcome.NOISY
             if known:
                 return Outcome.SILENT
+        if unit < self.context.rounding * min(known, 1):  # as in 1 + exp(-40) = 1
+            return Outcome.NOISY
+        if measure and not size.any() and "underflow" in self._float_errors(line):
+            return Outcome.NOISY  # as in exp(-800) = 0
         if strict:
             return Outcome.FAILS if (excess == 0).any() else Outcome.SILENT
         return Outcome.HOLDS
@@ -161,44 +166,53 @@ class Trial:
         """The size of the step's smallest part, or 1 if that is less.
 
         In log(1 + exp(-z)) = 0 for z near 40 this is exp(-40), and the noise of the 1 would hide
-        it. Parts with a sum inside do not count, since they may be 0 but for rounding.
+        it. A part is as large as it gets at a few points.
         """
         context, key = self.context, (line.before, line.right)
         if key not in context.units:
-            shrinking = context.names.free(line.remainder) if line.remainder else set()
-            numbers = {k for k, v in context.sample[0].items() if not callable(v)}
-            known = {*numbers, *FUNCTIONS, *CONSTANTS} - shrinking
-            bodies = [definition.body for definition in context.names.definitions.values()]
-            sizes = [1.0]
-            for part in (part for tree in [*key, *bodies] for part in _products(tree, known)):
+            unit = 1.0
+            for part in self._parts(line):
                 with suppress(BadText):
-                    values = [Scope(context, values)(part) for values in context.sample]
-                    sizes.append(max(np.abs(finite(value)).max() for value in values))
-            context.units[key] = min(size for size in sizes if size > 0)
+                    if all(trial._size(part) < unit for trial in context.sample):
+                        unit = max(trial._size(part) for trial in context.sample) or unit
+            context.units[key] = unit
         return context.units[key]
+
+    def _parts(self, line: Line) -> Iterator[ast.expr]:
+        """The formulas in a step, or in a definition, that have a value by themselves."""
+        names = self.context.names
+        known = {*self.point.values, *names.definitions, *FUNCTIONS, *CONSTANTS}
+        if line.remainder is not None:
+            known -= names.free(line.remainder)
+        for tree in [line.before, line.right, *(d.body for d in names.definitions.values())]:
+            for part in ast.walk(tree):
+                if isinstance(part, ast.Name | ast.Constant | ast.BinOp | ast.Call):
+                    used = {node.id for node in ast.walk(part) if isinstance(node, ast.Name)}
+                    if used <= known and ast.unparse(part) not in names.called:
+                        yield part
+
+    def _size(self, part: ast.expr) -> float:
+        """0 for sin(pi), which is only noise. For sigmoid(40), the exp(-40) that is inside it."""
+        size = np.abs(finite(self.value(part))).max()
+        if size < FEW_DIGITS and size <= self.noise(part).max():
+            return 0.0
+        match part:
+            case ast.Call(ast.Name(f), [z]) if f in TAILS and self.context.names.is_built_in(f):
+                size = min(size, finite(TAILS[f](finite(self.value(z)))).max())
+        return float(size)
 
     def _overflows(self, line: Line) -> bool:
         """Where we chose the values, a number too large or too small for a float is our doing."""
-        scope = self.scope()
-        if not scope or not self.context.names.declared:
-            return False
-        events: list[str] = []
-        with np.errstate(all="call", invalid="ignore", call=lambda kind, _: events.append(kind)):
-            for side in (line.before, line.right):
-                Scope(self.context, scope.values).or_nan(side)
-        return bool(events)
+        return bool(self.context.names.declared and self._float_errors(line))
 
-
-def _products(tree: ast.AST, known: set[str]) -> Iterator[ast.expr]:
-    """The parts of a tree that have no sum in them, and only `known` names."""
-    for part in ast.walk(tree):
-        if isinstance(part, ast.Name | ast.Constant | ast.BinOp | ast.Call):
-            nodes = list(ast.walk(part))
-            names = {node.id for node in nodes if isinstance(node, ast.Name)}
-            if names <= known and not any(
-                isinstance(n, ast.Add | ast.Sub | ast.MatMult) for n in nodes
-            ):
-                yield part
+    def _float_errors(self, line: Line) -> list[str]:
+        """Such as "underflow", for each that evaluating the sides meets."""
+        errors: list[str] = []
+        if scope := self.scope():
+            with np.errstate(all="call", invalid="ignore", call=lambda e, _: errors.append(e)):
+                for side in (line.before, line.right):
+                    Scope(self.context, scope.values).or_nan(side)
+        return errors
 
 
 def shapes_fit(line: Line, a: Any, b: Any) -> bool:

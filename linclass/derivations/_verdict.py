@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
@@ -86,9 +86,7 @@ def examine(chain: Chain, setting: Mapping[str, Any]) -> Finding:
 def _first_pass(context: Context, points: Points) -> None:
     """Evaluate everything once, so that bad text is refused before any line is judged."""
     names, first = context.names, list(islice(points.planned(), LEAST_POINTS))
-    context.sample = [point.values for point in first]
-    called = {ast.unparse(node.func) for node in names.chain.nodes if isinstance(node, ast.Call)}
-    if called & {"d", "grad", "integral", "Normal"}:
+    if names.called & {"d", "grad", "integral", "Normal"}:
         context.rounding = 1e-8
     context.work, context.allowance = 0, MOST_WORK / max(len(points.combinations), _FEWEST_POINTS)
     unused = [names.definitions[name] for name in names.unused if name not in names.random]
@@ -111,6 +109,8 @@ def _first_pass(context: Context, points: Points) -> None:
                             raise
                         context.refusals[tree] = cause
     context.first_pass, context.work, context.allowance = False, 0, MOST_WORK
+    aside = replace(context)  # whose work is counted by itself
+    context.sample = [Trial(aside, point) for point in first]
 
 
 def _try_points(context: Context, points: Points, records: dict[Line, _Record]) -> int | None:

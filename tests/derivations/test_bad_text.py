@@ -159,6 +159,7 @@ def test_other_faults(text, words):
         ([], "combination"),
         (range(10**9), "limit of 2,000"),
         ("text", "real number"),
+        (object(), "real number"),
         (lambda: 1, "given a random generator"),
     ],
 )

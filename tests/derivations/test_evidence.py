@@ -24,6 +24,10 @@ def verdict(text):
         "integral(log(1 - t), t, 0, 1) = -1",
         "integral(t**2*exp(t)/(1 + exp(t))**2, t, -inf, inf) = pi**2/3",
         "integral(sin(t), t, 0, 2*pi) = 0",
+        "sin(pi) = 0",
+        "z in R\nlog(exp(z)*exp(-z)) = 0",
+        "z in R\nz + cos(pi/2) = z",
+        "sigmoid(-40) = exp(-40)/(1 + exp(-40))",
         "eta in R\nintegral(1 - sigmoid(t), t, eta, inf) = softplus(-eta)",
         "x in R\nd(sin(x)**2 + cos(x)**2, x) = 0",
         "h in (0, 0.1)\nexp(h) = 1 + h + h**2/2 + h**3/6 + h**4/24 + h**5/120 + O(h**6)",
@@ -89,6 +93,15 @@ def test_what_is_wrong_fails(text):
         "z in R\n1e6 + d(1e12 + z**2, z) = 1e6",
         "z in R\nd(1 + z**2/1e12, z) = 0",
         "z in (40, 50)\nlog(1 + exp(-z)) = 0",
+        "1 - sigmoid(40) = 0",
+        "sigmoid(40) = 1",
+        "1 + exp(-40) = 1",
+        "tanh(-30) + 1 = 0",
+        "z in (40, 50)\nsoftplus(z) = z",
+        "z in (40, 50)\nu := z + 1\nsigmoid(u) = 1/(1 - exp(-u))",
+        "softmax([0, 40])[1] = 1",
+        "logsumexp([0, 40]) = 40",
+        "exp(-800) = 0",
         "z in R**k\n(a == b)*d(1e12 + z[a]**2, z[b]) = 0",
         "y in {0, 1}\n1/y = 1",
         "h in (0, 1)\n1e9 + exp(h) = 1e9 + 1 + h + h**2/2 + h**3/5 + O(h**4)",
@@ -97,6 +110,10 @@ def test_what_is_wrong_fails(text):
 )
 def test_what_cannot_be_seen_never_passes(text):
     assert verdict(text) != "pass"
+
+
+def test_a_true_bound_that_a_float_cannot_show_does_not_fail():
+    assert verdict("sigmoid(40) < 1") == "inconclusive"
 
 
 @pytest.mark.parametrize("count", [2, pytest.param(12, marks=pytest.mark.thorough)])
