@@ -79,7 +79,7 @@ class Noise:
     def __init__(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
         self._numbers = cycle((_JITTER * self._rng.standard_normal(251)).tolist())  # for speed
-        self.grid = [0, *(np.arange(2, 6) + self._rng.uniform(-0.4, 0.4, 4)) / 7, 1]
+        self.grid = [0.0, self._rng.uniform(0.3, 0.45), self._rng.uniform(0.55, 0.7), 1.0]
         self._shares: dict[ast.AST, float] = {}
 
     def jitter(self, like: Any) -> Any:

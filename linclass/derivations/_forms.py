@@ -14,6 +14,7 @@ from linclass.derivations._calculus import derivative
 from linclass.derivations._functions import (
     MOST_TERMS,
     NOT_A_VECTOR,
+    OF_A_NUMBER,
     Misfit,
     TooManyTerms,
     Undefined,
@@ -109,8 +110,28 @@ def _integral(scope: Scope, node: ast.Call) -> Any:
         case [body, ast.Name(t), low, high]:
             ends = scope.number(low, "a limit"), scope.number(high, "a limit")
             f = _integrand(scope, t, lambda inner: inner(body), ends)
-            return scope.estimated(node, integral(f, *ends, _grid(scope)))
+            arrays = _works_on_arrays(scope.where(t, 0.0), body)
+            return scope.estimated(node, integral(f, *ends, _grid(scope), arrays=arrays))
     return None
+
+
+def _works_on_arrays(scope: Scope, body: ast.expr) -> bool:
+    """Whether it is a formula of single numbers, which NumPy would apply entry by entry."""
+    names = scope.context.names
+    used = names.free(body)
+    definitions = [names.definitions[name] for name in used & names.definitions.keys()]
+    for tree in [body, *(definition.body for definition in definitions)]:
+        for node in ast.walk(tree):
+            match node:
+                case ast.Call(ast.Name(name)) if name in names.functions:
+                    return False
+                case ast.Call(ast.Name(name)) if names.is_built_in(name):
+                    if name not in OF_A_NUMBER:
+                        return False
+                case ast.List() | ast.Subscript() | ast.IfExp() | ast.MatMult():
+                    return False
+    arrays = any(isinstance(scope.values.get(name), np.ndarray) for name in used)
+    return not arrays and not any(definition.indices for definition in definitions)
 
 
 def _expectation(scope: Scope, node: ast.Call) -> Any:
@@ -146,7 +167,7 @@ def _mean_over(random: list[str], body: ast.expr, scope: Scope) -> Any:
 
 
 def _integrand(scope: Scope, name: str, body: Callable[[Scope], Any], ends: Any) -> Integrand:
-    def f(t: float) -> tuple[Any, list[Any]]:
+    def f(t: Any) -> tuple[Any, list[Any]]:
         scope.context.work += _WORK_OF_A_HEIGHT
         inner = scope.where(name, t)
         inner.branches = []

@@ -52,7 +52,7 @@ class Function(NamedTuple):
     kinked: bool = False  # at 0
 
 
-FUNCTIONS = {
+OF_A_NUMBER = {  # and so of an array, entry by entry
     "exp": Function(np.exp, r"\exp"),
     "log": Function(np.log, r"\log"),
     "ln": Function(np.log, r"\ln"),
@@ -65,6 +65,8 @@ FUNCTIONS = {
     "sigmoid": Function(sigmoid),
     "logit": Function(lambda p: np.log(p) - np.log1p(-p)),
     "softplus": Function(lambda z: np.logaddexp(0, z)),
+}
+FUNCTIONS = OF_A_NUMBER | {
     "softmax": Function(softmax),
     "logsumexp": Function(lambda z: np.logaddexp.reduce(z, axis=-1)),
     "norm": Function(np.linalg.norm),

@@ -20,10 +20,11 @@ from linclass.derivations._calculus import Estimate, stacked
 Integrand = Callable[[Any], tuple[Any, list[Any]]]
 
 MOST_CUTS = 40  # at kinks, and again for accuracy
-PLAIN_GRID, _FINE_GRID = [0, 0.5, 1], np.linspace(0, 1, 60).tolist()
+PLAIN_GRID, _FINE_GRID = [0.0, 1.0], np.linspace(0, 1, 30).tolist()
 _WANTED = 1e-9  # of the area: we cut no further once the error is this small
 _ROUNDING = 1e-5  # an error this small, which cutting only makes larger, is due to rounding
 _DIVERGENT = 1e-3  # an error that stays above this share of the area could be any size
+_TINY = 1e-300  # below this, a float starts to lose its digits
 _LAST_BELL = 38.0  # standard deviations: further out, the density is 0 in a float
 
 
@@ -38,62 +39,76 @@ class _Panel(NamedTuple):
 
 
 def integral(
-    f: Integrand, low: float, high: float, grid: Sequence[float], far: float = 30
+    f: Integrand,
+    low: float,
+    high: float,
+    grid: Sequence[float],
+    far: float = 30,
+    arrays: bool = False,
 ) -> Estimate:
     """Cut the panel with the largest error in two, until the errors are small.
 
     `grid` runs from 0 to 1, and gives the first panels of each smooth piece. The substitution
     t = centre + 3 tan u makes an endless range finite. In a wide range, a formula such as
-    exp(t)/(1 + exp(t))² may overflow on its way to 0, which is forgiven beyond `far`.
+    exp(t)/(1 + exp(t))² may overflow on its way to 0, which is forgiven beyond `far`. With
+    `arrays`, f can take all the nodes of a panel at once, which is far quicker.
     """
-    if not low < high:
-        value, error = (
-            integral(f, high, low, grid) if low > high else (f(low)[0] * (high - low), 0.0)
-        )
+    if low > high:
+        value, error = integral(f, high, low, grid, far, arrays)
         return Estimate(-value, error)
+    if not low < high:  # the ends are equal, or NaN
+        return Estimate(f(low)[0] * (high - low), 0.0)
     centre, endless = min(max(0.0, low), high), high - low > 2 * far
 
-    def height(u: float) -> tuple[Any, list[Any]]:
-        offset = 3 * math.tan(u)
+    def height(u: Any) -> tuple[Any, list[Any]]:
+        offset = 3 * np.tan(u)
         value, branches = f(centre + offset)
-        if endless and abs(offset) > far:
-            value = np.where(np.isfinite(value), value, 0)
+        if endless and not np.isfinite(value).all():
+            value = np.where(np.isfinite(value) | (abs(offset) <= far), value, 0)
         return value * (3 + offset**2 / 3), branches
 
-    def gauss(piece: tuple[float, float], a: float, b: float) -> Any:
-        """The substitution 3x² − 2x³ slows down at a piece's ends, where 1/√t is infinite."""
-        (start, end), (nodes, weights) = piece, _legendre()
-        x = a + (b - a) * (nodes + 1) / 2
-        heights = stacked([height(u)[0] for u in start + (end - start) * x**2 * (3 - 2 * x)])
-        return np.tensordot(weights * (b - a) * (end - start) * 3 * x * (1 - x), heights, 1)
+    def gauss(piece: tuple[float, float], a: float, b: float, parts: int) -> Any:
+        """The integral over each of some equal parts of a panel.
 
-    def halved(piece: tuple[float, float], a: float, b: float, whole: Any) -> _Panel:
-        halves = stacked([gauss(piece, a, (a + b) / 2), gauss(piece, (a + b) / 2, b)])
-        return _Panel(piece, a, b, halves, np.abs(halves.sum(axis=0) - whole))
+        The substitution 3x² − 2x³ slows down at a piece's ends, where 1/√t is infinite.
+        """
+        (start, end), (nodes, weights) = piece, _legendre(parts)
+        x = a + (b - a) * nodes
+        places = start + (end - start) * x**2 * (3 - 2 * x)
+        heights = height(places)[0] if arrays else stacked([height(u)[0] for u in places])
+        terms = heights.T * (weights * x * (1 - x) * (6 * (b - a) * (end - start)))
+        return terms.T.reshape(parts, -1, *heights.shape[1:]).sum(axis=1)
+
+    def split(piece: tuple[float, float], a: float, b: float, halves: Any) -> list[_Panel]:
+        """The two halves of a panel. The error of each is how much its own halves improve on it."""
+        quarters, middle = gauss(piece, a, b, 4), (a + b) / 2
+        errors = np.abs(quarters[::2] + quarters[1::2] - halves)
+        return [
+            _Panel(piece, a, middle, quarters[:2], errors[0]),
+            _Panel(piece, middle, b, quarters[2:], errors[1]),
+        ]
 
     underflows: list[str] = []
     with np.errstate(all="ignore", under="call", call=lambda kind, _: underflows.append(kind)):
         cuts = _kinks(height, math.atan((low - centre) / 3), math.atan((high - centre) / 3))
-        parts = [(piece, a, b) for piece in pairwise(cuts) for a, b in pairwise(grid)]
-        panels = [halved(*part, gauss(*part)) for part in parts]
+        starts = [(piece, a, b) for piece in pairwise(cuts) for a, b in pairwise(grid)]
+        panels = [panel for start in starts for panel in split(*start, gauss(*start, 2))]
         for _ in range(MOST_CUTS):
-            area = sum(np.abs(panel.halves).sum(axis=0) for panel in panels).max()  # type: ignore[union-attr]
+            area = np.abs([panel.halves for panel in panels]).sum(axis=(0, 1)).max()
             error = sum(panel.error for panel in panels)
-            if not np.isfinite(area) or np.max(error) <= _WANTED * area:
+            if not np.isfinite(area) or np.max(error) <= _WANTED * area + _TINY:
                 break
-            worst = max(panels, key=lambda panel: np.max(panel.error))
-            ends = pairwise([worst.low, (worst.low + worst.high) / 2, worst.high])
-            finer = [
-                halved(worst.piece, a, b, half)
-                for (a, b), half in zip(ends, worst.halves, strict=True)
-            ]
-            new_error = np.max(finer[0].error + finer[1].error)
-            if not np.isfinite(new_error) or np.max(worst.error) < new_error < _ROUNDING * area:
+            worst = max(panels, key=lambda panel: panel.error.max())
+            finer = split(worst.piece, worst.low, worst.high, worst.halves)
+            new_error = (finer[0].error + finer[1].error).max()
+            if not np.isfinite(new_error) or worst.error.max() < new_error < _ROUNDING * area:
                 break
             panels = [panel for panel in panels if panel is not worst] + finer
-    if not area and len(PLAIN_GRID) < len(grid) < len(_FINE_GRID):  # search before we trust a 0
-        return integral(f, low, high, _FINE_GRID, far)
-    lost = np.max(error) > _DIVERGENT * area or len(cuts) > MOST_CUTS or (underflows and not area)
+    lost = np.max(error) > _DIVERGENT * area + _TINY or len(cuts) > MOST_CUTS
+    if not area and grid is not PLAIN_GRID:  # search before we trust a 0
+        if grid is not _FINE_GRID:
+            return integral(f, low, high, _FINE_GRID, far, arrays)
+        lost = lost or bool(underflows)
     return Estimate(sum(panel.halves.sum(axis=0) for panel in panels), np.inf if lost else error)
 
 
@@ -119,8 +134,11 @@ def _kinks(f: Integrand, low: float, high: float) -> list[float]:
 
 
 @cache
-def _legendre() -> tuple[Any, Any]:
-    return np.polynomial.legendre.leggauss(12)
+def _legendre(parts: int) -> tuple[Any, Any]:
+    """Twelve nodes in each equal part of (0, 1), and their weights."""
+    nodes, weights = np.polynomial.legendre.leggauss(12)
+    places = np.concatenate([part + (nodes + 1) / 2 for part in range(parts)])
+    return places / parts, np.tile(weights / 2, parts) / parts
 
 
 @cache

@@ -24,6 +24,8 @@ def verdict(text):
         "integral(log(1 - t), t, 0, 1) = -1",
         "integral(t**2*exp(t)/(1 + exp(t))**2, t, -inf, inf) = pi**2/3",
         "integral(sin(t), t, 0, 2*pi) = 0",
+        "v in R**24\nintegral(t*v, t, 0, 1) = v/2",
+        "integral(t if t > 1 else norm([t, 0]), t, 0, 2) = 2",
         "sin(pi) = 0",
         "z in R\nlog(exp(z)*exp(-z)) = 0",
         "z in R\nz + cos(pi/2) = z",
@@ -110,6 +112,19 @@ def test_what_is_wrong_fails(text):
 )
 def test_what_cannot_be_seen_never_passes(text):
     assert verdict(text) != "pass"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "text",
+    [
+        "integral(integral(exp(-x*(s**2 + t**2)), s, -inf, inf), t, -inf, inf) = pi/x",
+        "A := log(integral(exp(-x*t), t, 0, inf))\nd(d(A, x), x) = 1/x**2",
+    ],
+)
+def test_nested_integrals_fit_in_the_limit_of_work(text):
+    assert derive(text, x=(1, 2))
+    assert derive(f"{text}*1.01", x=(1, 2)).verdict == "fail"
 
 
 def test_a_true_bound_that_a_float_cannot_show_does_not_fail():
