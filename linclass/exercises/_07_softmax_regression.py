@@ -12,6 +12,10 @@ from linclass.exercises._problems import problems
 from linclass.softmax import one_hot, softmax, softmax_gradient
 
 
+def _exponentials(z: Array) -> Any:
+    return np.exp(z - z.max(axis=1, keepdims=True))
+
+
 @function(
     "You may subtract any number from a row of scores, and each row may have its own. "
     "keepdims=True keeps the shapes fit to broadcast.",
@@ -28,6 +32,13 @@ from linclass.softmax import one_hot, softmax, softmax_gradient
         "That makes the whole matrix sum to 1. Each row should.": lambda z: softmax(
             z.ravel()
         ).reshape(z.shape),
+        "That overflows on large scores. Subtract each row's largest score before exp.": (
+            lambda z: np.exp(z) / np.exp(z).sum(axis=1, keepdims=True)
+        ),
+        "Those are the exponentials. Now divide each row by its total.": (_exponentials),
+        "That divides by the total of the whole matrix. Sum each row, with axis=1.": (
+            lambda z: _exponentials(z) / _exponentials(z).sum()
+        ),
         "That normalises each column. Each row should sum to 1.": lambda z: softmax(z.T).T,
     },
 )
@@ -52,6 +63,12 @@ def stable_softmax(z: Array) -> Any:
         ),
         "The diagonal is right. But each score moves the other probabilities too.": (
             lambda z: np.diag(softmax(z) * (1 - softmax(z)))
+        ),
+        "The indicator is 1 only on the diagonal. Elsewhere the slope is just -P_a P_b.": (
+            lambda z: np.outer(softmax(z), 1 - softmax(z))
+        ),
+        "P_a multiplies the indicator too, so the diagonal needs P and not 1.": (
+            lambda z: np.eye(len(z)) - np.outer(softmax(z), softmax(z))
         ),
         "The formula is in the probabilities, not the scores.": (
             lambda z: np.diag(z) - np.outer(z, z)
@@ -103,6 +120,12 @@ def multiclass_gradient(w: Array, X: Array, y: Array) -> Array:
         ),
         "That gives w to class 0. The logistic weights are class 1's, less class 0's.": (
             lambda w, X, y: softmax_gradient(np.column_stack([w, 0 * w]), X, y)[:, 0]
+        ),
+        "That puts w in column 0. Class 1's column less class 0's must be w, and not -w.": (
+            lambda w, X, y: softmax_gradient(np.column_stack([w, 0 * w]), X, y)[:, 1]
+        ),
+        "Two equal columns differ by zero. Choose two whose difference is w.": (
+            lambda w, X, y: softmax_gradient(np.column_stack([w, w]), X, y)[:, 1]
         ),
         "The columns -w and w differ by 2w, not by w.": (
             lambda w, X, y: softmax_gradient(np.column_stack([-w, w]), X, y)[:, 1]

@@ -88,7 +88,9 @@ WRONG = {
     ],
     "stable_softmax": [
         (lambda z: normalised(np.exp(z - z.max())), "each row's own largest"),
-        (lambda z: normalised(np.exp(z)), "overflow encountered in exp"),
+        (lambda z: normalised(np.exp(z)), "largest score before exp"),
+        (lambda z: np.exp(z - z.max(axis=1)[:, None]), "divide each row by its total"),
+        (lambda z: normalised(np.exp(z - z.max(axis=1)[:, None]), None), "with axis=1"),
         (lambda z: special.softmax(z, axis=0), "each column"),
         (lambda z: special.softmax(z), "whole matrix"),
         (lambda z: normalised(np.exp(z - z.max(axis=1))), "could not be broadcast"),
@@ -99,7 +101,8 @@ WRONG = {
         (lambda z: np.diag(z) - np.outer(z, z), "not the scores"),
         (lambda z: np.diag(softmax(z)) - softmax(z) @ softmax(z).T, "np.outer"),
         (lambda z: np.outer(softmax(z), softmax(z)) - np.diag(softmax(z)), "sign is flipped"),
-        (lambda z: np.outer(softmax(z), 1 - softmax(z)), "For z = [0.3, -1]"),
+        (lambda z: np.outer(softmax(z), 1 - softmax(z)), "only on the diagonal"),
+        (lambda z: np.eye(len(z)) - softmax(z)[:, None] * softmax(z), "needs P and not 1"),
     ],
     "multiclass_gradient": [
         (lambda w, X, y: residual(w, X, y).T @ X / len(y), "transposed"),
@@ -113,6 +116,8 @@ WRONG = {
         (lambda w, X, y: softmax_gradient(np.c_[0 * w, w], X, y), "a column for each class"),
         (lambda w, X, y: softmax_gradient(np.c_[0 * w, w], X, y)[:, 0], "sign is flipped"),
         (lambda w, X, y: softmax_gradient(np.c_[w, 0 * w], X, y)[:, 0], "class 0"),
+        (lambda w, X, y: softmax_gradient(np.c_[w, 0 * w], X, y)[:, 1], "puts w in column 0"),
+        (lambda w, X, y: softmax_gradient(np.c_[w, w], X, y)[:, 1], "Two equal columns"),
         (lambda w, X, y: softmax_gradient(w, X, y), "Softmax weights must have shape"),
     ],
 }
