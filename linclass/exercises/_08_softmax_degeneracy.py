@@ -26,7 +26,8 @@ def _judge_null_vector(answer: Any, worked: Function) -> None:
         if np.ptp(v, axis=1).max() > 1e-6 * np.abs(v).max():
             raise Wrong(
                 f"For p = {p} and k = {k} you return {show(v)}. Adding that to w changes the "
-                "differences between classes, and so the probabilities."
+                "differences between classes, and so the probabilities. Give every class, that "
+                "is every column, the same vector."
             )
 
 
@@ -43,6 +44,12 @@ def null_vector(p: int, k: int) -> Array:
         "Return the pinned weights first.": lambda w, c: (center(w), pin_class(w, c)),
         "Centre each row, across the classes, and not each column.": (
             lambda w, c: (pin_class(w, c), w - w.mean(axis=0))
+        ),
+        "That subtracts the mean of the whole matrix. Each row needs its own, with axis=1.": (
+            lambda w, c: (pin_class(w, c), w - w.mean())
+        ),
+        "To centre, subtract the mean of the columns, and not their sum.": (
+            lambda w, c: (pin_class(w, c), w - w.sum(axis=1, keepdims=True))
         ),
         "Zeroing a column changes the model. Subtract it from every column.": (
             lambda w, c: (w * (np.arange(w.shape[1]) != c), center(w))
@@ -82,9 +89,15 @@ def class_odds_ratio(w: Array, j: int, a: int, b: int) -> Any:
 
 @function(
     "l2_penalty, pin_class and center are all you need. For a formula, put the shift that pins "
-    "class c into the derivation above.",
+    "class c into the derivation about the penalty.",
     cases=list(zip(_weights(), (1, 0, 3), strict=True)),
     mistakes={
+        "That is the whole penalty when pinned. Subtract that of the centred weights.": (
+            lambda w, c: l2_penalty(pin_class(w, c))
+        ),
+        "That is the ratio of the two penalties. Return their difference.": (
+            lambda w, c: l2_penalty(pin_class(w, c)) / l2_penalty(center(w))
+        ),
         "Compare with the centred weights. w itself need not be centred.": (
             lambda w, c: l2_penalty(pin_class(w, c)) - l2_penalty(w)
         ),

@@ -86,6 +86,7 @@ WRONG = {
     "null_vector": [
         (lambda p, k: np.tile(np.arange(k), (p, 1)), "differences"),
         (lambda p, k: np.eye(p, k), "you return [[1, 0, 0], [0, 1, 0]]"),
+        (lambda p, k: center(np.eye(p, k)), "every column, the same vector"),
         (lambda p, k: np.zeros((p, k)), "Zero is no direction"),
         (lambda p, k: np.ones(p * k), "should have shape (2, 3)"),
         (lambda p, k: np.ones((3, 3)), "never uses its argument p or k"),
@@ -93,6 +94,8 @@ WRONG = {
     "pin_and_center": [
         (lambda w, c: (pin_class(w, c), w - w.mean(axis=0)), "each row"),
         (lambda w, c: (center(w), pin_class(w, c)), "pinned weights first"),
+        (lambda w, c: (pin_class(w, c), w - np.mean(w)), "whole matrix"),
+        (lambda w, c: (pin_class(w, c), (w.T - w.sum(axis=1)).T), "not their sum"),
         (lambda w, c: (pin_class(w), center(w)), "never uses its argument c"),
         (lambda w, c: (w - w[:, c], center(w)), "could not be broadcast"),
         (lambda w, c: (np.where(np.arange(len(w.T)) == c, 0, w), center(w)), "Zeroing"),
@@ -107,6 +110,8 @@ WRONG = {
     ],
     "pinning_cost": [
         (lambda w, c: l2_penalty(pin_class(w, c)) - l2_penalty(w), "need not be centred"),
+        (lambda w, c: np.sum((w - w[:, [c]])[1:] ** 2) / 2, "whole penalty"),
+        (lambda w, c: l2_penalty(w - w[:, [c]]) / l2_penalty(center(w)), "their difference"),
         (lambda w, c: len(w.T) / 2 * np.sum(center(w)[:, c] ** 2), "intercepts"),
         (lambda w, c: l2_penalty(center(w)[:, c]), "k times"),
         (lambda w, c: len(w.T) * np.sum(center(w)[1:, c] ** 2), "2 times the right one"),
