@@ -37,6 +37,11 @@ def _lowest(score: Function) -> Function:
     return choose
 
 
+def _lowest_loss(X: Array, y: Array, X_valid: Array, y_valid: Array, l2s: list[float]) -> float:
+    fits = [LogisticRegression(l2=l2).fit(X, y).weights_ for l2 in l2s]
+    return min(cross_entropy(w, add_intercept(X_valid), y_valid) for w in fits)
+
+
 @function(
     "For each candidate, fit on one set of rows and measure on the other. cross_entropy wants the "
     "column of ones, and the estimator does not.",
@@ -49,6 +54,7 @@ def _lowest(score: Function) -> Function:
         "That is the winner's place in the list. Return the candidate itself.": (
             lambda *args: args[-1].index(choose_l2(*args))
         ),
+        "That is the lowest loss. Return the candidate that achieved it.": _lowest_loss,
         "That has the highest cross-entropy. Return the one with the lowest.": _lowest(
             lambda w, l2, X, y: -cross_entropy(w, X, y)
         ),
@@ -77,6 +83,12 @@ def choose_l2(X: Array, y: Array, X_valid: Array, y_valid: Array, candidates: li
         "The first number is the accuracy. Precision looks only at the flagged emails.": (
             lambda y, predicted: ((y == predicted).mean(), predicted[y == 1].mean())
         ),
+        "Precision divides by the number of flagged emails, and not by all of them.": (
+            lambda y, predicted: ((y * predicted).mean(), predicted[y == 1].mean())
+        ),
+        "That counts every right answer. Count only the spam that was flagged.": (
+            lambda y, predicted: np.sum(y == predicted) / np.array([predicted.sum(), y.sum()])
+        ),
         "They are swapped. Precision comes first, and divides by the emails flagged.": (
             lambda y, predicted: (predicted[y == 1].mean(), y[predicted == 1].mean())
         ),
@@ -97,6 +109,9 @@ def precision_recall(y: Array, predicted: Array) -> tuple[Any, Any]:
         "Those are the log odds at the threshold. Give the probability.": lambda a, m: np.log(
             a / m
         ),
+        "A ratio of the costs gives odds. Solve mu*miss = (1 - mu)*false_alarm for mu.": (
+            lambda a, m: m / a
+        ),
         "Those are the odds at the threshold. Give the probability.": lambda a, m: a / m,
     },
 )
@@ -113,7 +128,10 @@ def _judge_digits(answer: Any, worked: Function) -> None:
     if accuracy < 0.95:
         advice = "Look at the run with plot_convergence, and try more epochs or another step."
         if softmax_loss(w, X[fold > 1], data.y[fold > 1]) >= np.log(10) - 1e-9:
-            advice = "Their loss on the training rows is no lower than that of zero weights."
+            advice = (
+                "Their loss on the training rows is no lower than that of zero weights. "
+                "Check the sign of the gradient, and try a smaller learning rate."
+            )
         raise Wrong(
             f"These weights get {accuracy:.1%} of the validation images right, and the aim is 95%. "
             + advice

@@ -110,6 +110,7 @@ WRONG = {
     "choose_l2": [
         (lambda X, y, _, __, l2s: by(loss)(X, y, X, y, l2s), "score on the validation rows"),
         (by(loss, max), "highest"),
+        (by(loss, lambda l2s, key: min(map(key, l2s))), "the candidate that achieved it"),
         (by(LogisticRegression.score, max), "accuracy"),
         (by(lambda m, X, y: loss(m, X, y) + m.l2 * l2_penalty(m.weights_)), "penalty out"),
         (lambda *args: args[-1].index(by(loss)(*args)), "place in the list"),
@@ -121,13 +122,15 @@ WRONG = {
         (lambda y, p: 100 * (y @ p) / np.array([p.sum(), y.sum()]), "100 times"),
         (
             lambda y, p: np.sum(y == p) / np.array([p.sum(), y.sum()]),
-            "the answer is [0.666667, 0.5]",
+            "only the spam that was flagged",
         ),
+        (lambda y, p: (y @ p / len(y), y @ p / y.sum()), "not by all of them"),
         (lambda y, p: metrics.precision_score(y, p), "should be of shape (2,)"),
     ],
     "cost_threshold": [
         (lambda a, m: m / (a + m), "swapped"),
         (lambda a, m: a / m, "the odds"),
+        (lambda a, m: m / a, "Solve mu*miss"),
         (lambda a, m: np.log(a / m), "log odds"),
         (lambda a, m: a / a + m, "brackets"),
         (lambda false_alarm, miss: 0.9, "never uses its argument false_alarm or miss"),
@@ -136,6 +139,7 @@ WRONG = {
         (lambda X, y: X.T @ np.eye(10)[y], "aim is 95%"),
         (digits(epochs=1, learning_rate=0.01), "more epochs"),
         (digits(lambda *args: -softmax_gradient(*args), epochs=1), "no lower than"),
+        (digits(epochs=1, learning_rate=1000), "smaller learning rate"),
         (lambda X, y: digits(epochs=1)(X, y).T, "should have shape (65, 10)"),
         (
             lambda X, y: sgd(softmax_gradient, np.zeros(65), X, y, learning_rate=1, epochs=1),
