@@ -111,7 +111,10 @@ def _integral(scope: Scope, node: ast.Call) -> Any:
             ends = scope.number(low, "a limit"), scope.number(high, "a limit")
             f = _integrand(scope, t, lambda inner: inner(body), ends)
             arrays = _works_on_arrays(scope.where(t, 0.0), body)
-            return scope.estimated(node, integral(f, *ends, _grid(scope), arrays=arrays))
+            estimate = integral(f, *ends, _grid(scope), arrays=arrays)
+            if arrays and scope.context.first_pass:
+                f(ends[0])  # the typesetter goes by the last shapes, and t is one number
+            return scope.estimated(node, estimate)
     return None
 
 

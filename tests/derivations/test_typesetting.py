@@ -104,6 +104,7 @@ def test_sympy_reads_the_same_value_from_the_latex(text):
         ("(a + b) - (b + c)", r"(a + b) - (b + c)"),
         ("(X @ u) @ (X @ v) + (a*b)*(b*c)", r"(X u) \cdot (X v) + (a b) (b c)"),
         ("ln(a)*log2(b) + logit(c/a)", r"(\ln a) \log_{2} b + \operatorname{logit}(\frac{c}{a})"),
+        ("integral(t*exp(t), t, 0, 1)", r"\int_{0}^{1} t e^{t} dt"),
         ("-v @ H", r"-v^{\top} H"),
         ("sum(a for i in range(n - 1))", r"\sum_{i=0}^{n-2} a"),
         ("sum(a for i in range(1, n + 1))", r"\sum_{i=1}^{n} a"),
