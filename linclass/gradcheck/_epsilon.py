@@ -67,25 +67,27 @@ def look_for_epsilon(pair: Pair, measured: Measurement) -> Finding:
     size = np.abs(u) * np.fmax(np.abs(measured.claimed[0]), np.abs(pair.slopes(u / 2**20)[0]))
     gap = np.abs(u) * np.abs(measured.claimed - measured.numeric)[0]
     share = np.nansum(gap) / size[np.isfinite(gap)].sum()
-    unsure = not np.isfinite(pair.values(-u / 2**20)[0])  # then there is no line to walk along
+    if not np.isfinite(pair.values(-u / 2**20)[0]):  # then there is no line to walk along
+        return "cannot tell" if share < _SMALL else "a bug"
 
     # Along many lines a Poisson loss grows so large that rounding drowns the gap, so try several.
+    looks_like_a_bug = []
     for direction in (u, *u * np.random.default_rng(0).normal(size=(7, len(u)))):
         walks = [_walk(pair, direction), _walk(pair, -direction)]
         found = _find_soar(walks, _SMALL * size.sum())
         if found is None:
-            break
+            return "a bug"
         steepest, levels_off = found
         bug = _is_there_all_along(walks, steepest) or _grows_on(walks, steepest)
         if not levels_off:
-            unsure = unsure or not bug
+            looks_like_a_bug.append(bug)
         elif bug:
             return "a bug"
         elif _largest(walks, steepest - 2).least:  # the gap grew gradually
             return "small epsilon" if share < _MOST_FOR_AN_EPSILON else "large epsilon"
         else:
             return "small epsilon" if share < _MOST_FOR_A_CLIP else "clip or kink"
-    return "cannot tell" if unsure and share < _SMALL else "a bug"
+    return "cannot tell" if share < _SMALL and np.mean(looks_like_a_bug) < 0.5 else "a bug"
 
 
 def without_zeros(w: Array) -> Array:

@@ -158,24 +158,29 @@ def of_disagreement(pair: Pair, measured: Measurement) -> str:
     )
     if is_transposed(got, want, tolerance):
         return _join(_disagree(pair), pair.caution, "It is transposed.")
-    worst = worst_entries(got, want, tolerance, pair.call.blocks)
     if pair.value.ndim:
         cause = common_slip(got, want, tolerance, *_counts(pair.call))
-        return _join(_disagree(pair), pair.caution, cause or worst)
+        cause = cause or worst_entries(got, want, tolerance, pair.call.blocks)
+        return _join(_disagree(pair), pair.caution, cause)
 
     sharp = _at_two_points(pair, measured)
-    # An epsilon in the loss blurs every pattern a little, so we try again with a little slack.
-    size = np.fmax(*(np.abs(sharp.got) + np.abs(sharp.want)))
-    slack = _ABOUT * size * np.nanmax(np.abs(sharp.got - sharp.want) / size, initial=0)
-    blurred = replace(sharp, tolerance=sharp.tolerance + slack)
+    # An epsilon in the loss blurs every pattern a little, so we try again with a little slack:
+    # a thousandth of the largest gap, where each gap is taken as a share of its entry.
+    size = np.fmax(*np.abs(sharp.want))
+    largest = min(1, np.nanmax(np.abs(sharp.got - sharp.want) / size, initial=0))
+    blurred = replace(sharp, tolerance=sharp.tolerance + _ABOUT * largest * size)
     for evidence, explain in product((sharp, blurred), _CAUSES):
         if evidence.off.any() and (cause := explain(evidence)):
-            if explain is _a_step:
+            if explain is _a_step:  # then there is no gradient to disagree
                 return cause
             return _join(_disagree(pair), pair.caution, _locate(evidence)[1], cause)
     if cause := _broadcasting(pair):
         return _join(_disagree(pair), pair.caution, cause)
-    return _new_weights(sharp) or _join(_disagree(pair), pair.caution, _locate(sharp)[1], worst)
+    if cause := _new_weights(sharp):
+        return cause
+    evidence = blurred if blurred.off.any() else sharp
+    worst = worst_entries(got, want, evidence.tolerance[0].reshape(got.shape), pair.call.blocks)
+    return _join(_disagree(pair), pair.caution, _locate(evidence)[1], worst)
 
 
 def _at_two_points(pair: Pair, measured: Measurement) -> _Evidence:

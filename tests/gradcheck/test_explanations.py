@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from linclass import datasets
 from linclass.gradcheck import check_gradient, textbook_check
 from linclass.testing import assert_gradient, binary_problems, softmax_problems
 from tests.gradcheck import corpus
@@ -115,3 +116,18 @@ def test_the_textbook_checker():
     for name in ("wrong sign", "1/(n-1)", "L2 forgotten", "skipped row", "NaN"):
         assert not textbook_check(*corpus.BINARY_BUGS[name][:2], W, X, Y), name
     assert not textbook_check(lambda w: 0, lambda w: 0 * w, W)  # no slope, so no evidence
+
+
+def test_an_epsilon_does_not_blur_where_the_fault_is():
+    def loss(w, b, X, y):
+        return corpus.guarded_loss(1e-9)(np.r_[b, w], np.c_[np.ones(45), X], y)
+
+    def summed_intercept(w, b, X, y):
+        g = corpus.gradient(np.r_[b, w], np.c_[np.ones(45), X], y)
+        return g[1:], 45 * g[0]
+
+    donner = datasets.donner()
+    check = check_gradient(
+        loss, summed_intercept, [0.08, 1.5], -3.0, donner.X, donner.y, wrt=(0, 1)
+    )
+    assert "Only the intercept, b, is affected. It is 45 times" in check.message
