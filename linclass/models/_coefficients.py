@@ -20,6 +20,7 @@ class Coefficients:
 
     @property
     def weights_(self) -> Array:
+        """The intercept and then the slopes: (p,), or (p, k) for softmax. It can be set."""
         return self._require_current()[:, 0] if self._binary else self._require_current()
 
     @weights_.setter
@@ -31,6 +32,7 @@ class Coefficients:
 
     @property
     def intercept_(self) -> Array:
+        """The first row of `weights_`, as in scikit-learn. It can be set."""
         return np.asarray(self._require_current()[0])
 
     @intercept_.setter
@@ -40,6 +42,7 @@ class Coefficients:
 
     @property
     def coef_(self) -> Array:
+        """The slopes, with a row for each score, as in scikit-learn. It can be set."""
         return self._require_current()[1:].T
 
     @coef_.setter

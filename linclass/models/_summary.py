@@ -81,22 +81,27 @@ class Summary:
 
     @property
     def aic(self) -> float:
+        """Akaike's criterion: twice the number of estimates, less twice the log-likelihood."""
         return 2 * self.estimate.size - 2 * self.log_likelihood
 
     @property
     def z(self) -> Array:
+        """Each estimate over its standard error."""
         return self.estimate / self.std_error
 
     @property
     def p_value(self) -> Array:
+        """The chance of a z so far from 0, on either side, if the true weight is 0."""
         return np.asarray(np.vectorize(math.erfc)(np.abs(self.z) / math.sqrt(2)))
 
     @property
     def lower(self) -> Array:
+        """The lower end of each estimate's Wald interval, at `level`."""
         return self.estimate - self._half_width()
 
     @property
     def upper(self) -> Array:
+        """The upper end of each estimate's Wald interval, at `level`."""
         return self.estimate + self._half_width()
 
     @property
