@@ -127,6 +127,9 @@ def multiclass_gradient(w: Array, X: Array, y: Array) -> Array:
         "Two equal columns differ by zero. Choose two whose difference is w.": (
             lambda w, X, y: softmax_gradient(np.column_stack([w, w]), X, y)[:, 1]
         ),
+        "That is twice the gradient. If you subtracted its two columns, take column 1 alone.": (
+            lambda w, X, y: softmax_gradient(np.column_stack([0 * w, w]), X, y) @ [-1, 1]
+        ),
         "The columns -w and w differ by 2w, not by w.": (
             lambda w, X, y: softmax_gradient(np.column_stack([-w, w]), X, y)[:, 1]
         ),

@@ -107,6 +107,9 @@ def class_odds_ratio(w: Array, j: int, a: int, b: int) -> Any:
         "The shift moves all k columns, so it costs k times as much.": lambda w, c: (
             np.sum(center(w)[1:, c] ** 2) / 2
         ),
+        "That is twice the cost. l2_penalty is half the sum of the squares.": (
+            lambda w, c: w.shape[1] * np.sum(center(w)[1:, c] ** 2)
+        ),
         "The intercepts, in row 0, are not penalised.": (
             lambda w, c: np.sum(pin_class(w, c) ** 2 - center(w) ** 2) / 2
         ),

@@ -50,7 +50,7 @@ def _lowest_loss(X: Array, y: Array, X_valid: Array, y_valid: Array, l2s: list[f
         "That is always the first candidate. Compare them all.": lambda *args: args[-1][0],
         "That is always the last candidate. Keep the best so far.": lambda *args: args[-1][-1],
         "That is always the smallest candidate, which wins on the rows that were fitted. "
-        "Fit on the training rows, and score on the validation rows.": lambda *args: min(args[-1]),
+        "Measure each fit's loss on the validation rows.": lambda *args: min(args[-1]),
         "That is the winner's place in the list. Return the candidate itself.": (
             lambda *args: args[-1].index(choose_l2(*args))
         ),
@@ -58,7 +58,7 @@ def _lowest_loss(X: Array, y: Array, X_valid: Array, y_valid: Array, l2s: list[f
         "That has the highest cross-entropy. Return the one with the lowest.": _lowest(
             lambda w, l2, X, y: -cross_entropy(w, X, y)
         ),
-        "Leave the penalty out of the score. It is only a means of fitting.": _lowest(
+        "Leave the penalty out of the validation loss. It is only a means of fitting.": _lowest(
             lambda w, l2, X, y: cross_entropy(w, X, y) + l2 * l2_penalty(w)
         ),
         "That has the best accuracy. Choose by the cross-entropy.": _lowest(
@@ -67,7 +67,7 @@ def _lowest_loss(X: Array, y: Array, X_valid: Array, y_valid: Array, l2s: list[f
     },
 )
 def choose_l2(X: Array, y: Array, X_valid: Array, y_valid: Array, candidates: list[float]) -> Any:
-    """The penalty is only a means of fitting, so it is left out of the score."""
+    """The penalty is only a means of fitting, so it is left out of the validation loss."""
     fits = [LogisticRegression(l2=l2).fit(X, y).weights_ for l2 in candidates]
     losses = [cross_entropy(w, add_intercept(X_valid), y_valid) for w in fits]
     return candidates[int(np.argmin(losses))]
@@ -126,10 +126,10 @@ def _judge_digits(answer: Any, worked: Function) -> None:
     w = numbers(answer(X[fold > 1], data.y[fold > 1]), (65, 10))
     accuracy = np.mean((X[fold == 1] @ w).argmax(axis=1) == data.y[fold == 1])
     if accuracy < 0.95:
-        advice = "Look at the run with plot_convergence, and try more epochs or another step."
+        advice = "Try more epochs, or another step size."
         if softmax_loss(w, X[fold > 1], data.y[fold > 1]) >= np.log(10) - 1e-9:
             advice = (
-                "Their loss on the training rows is no lower than that of zero weights. "
+                "Their loss on the fitting rows is no lower than that of zero weights. "
                 "Check the sign of the gradient, and try a smaller learning rate."
             )
         raise Wrong(

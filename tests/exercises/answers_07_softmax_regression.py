@@ -113,6 +113,7 @@ WRONG = {
     ],
     "logistic_from_softmax": [
         (lambda w, X, y: softmax_gradient(np.c_[-w, w], X, y)[:, 1], "2w"),
+        (lambda w, X, y: np.diff(softmax_gradient(np.c_[0 * w, w], X, y))[:, 0], "column 1 alone"),
         (lambda w, X, y: softmax_gradient(np.c_[0 * w, w], X, y), "a column for each class"),
         (lambda w, X, y: softmax_gradient(np.c_[0 * w, w], X, y)[:, 0], "sign is flipped"),
         (lambda w, X, y: softmax_gradient(np.c_[w, 0 * w], X, y)[:, 0], "class 0"),

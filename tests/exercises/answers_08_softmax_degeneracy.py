@@ -114,7 +114,7 @@ WRONG = {
         (lambda w, c: l2_penalty(w - w[:, [c]]) / l2_penalty(center(w)), "their difference"),
         (lambda w, c: len(w.T) / 2 * np.sum(center(w)[:, c] ** 2), "intercepts"),
         (lambda w, c: l2_penalty(center(w)[:, c]), "k times"),
-        (lambda w, c: len(w.T) * np.sum(center(w)[1:, c] ** 2), "2 times the right one"),
+        (lambda w, c: len(w.T) * np.sum(center(w)[1:, c] ** 2), "half the sum"),
         (lambda w, c: l2_penalty(center(w)) - l2_penalty(pin_class(w, c)), "sign is flipped"),
     ],
 }

@@ -108,7 +108,7 @@ WRONG = {
         ),
     ],
     "choose_l2": [
-        (lambda X, y, _, __, l2s: by(loss)(X, y, X, y, l2s), "score on the validation rows"),
+        (lambda X, y, _, __, l2s: by(loss)(X, y, X, y, l2s), "loss on the validation rows"),
         (by(loss, max), "highest"),
         (by(loss, lambda l2s, key: min(map(key, l2s))), "the candidate that achieved it"),
         (by(LogisticRegression.score, max), "accuracy"),
