@@ -34,7 +34,7 @@ from linclass.models import LogisticRegression
             w - a * (sigmoid(x @ w) - y)
         ),
         "The score is x @ w, a single number.": lambda w, x, y, a: w - a * (sigmoid(x * w) - y) * x,
-        "The sigmoid is missing. The error is the probability minus y, not the score minus y.": (
+        "The sigmoid is missing. The residual is the probability minus y.": (
             lambda w, x, y, a: w - a * (x @ w - y) * x
         ),
         "Both mistakes are still there.": lambda w, x, y, a: w + a * (sigmoid(x) - y) * x,

@@ -60,7 +60,10 @@ def _judge_rate(answer: Any, worked: Function) -> None:
             continue
         cause = ""
         if got in (0, 1):
-            cause = " Every sample had the same verdict. Does each have its own seed?"
+            cause = (
+                " Every sample had the same verdict. Does each have its own seed, and do you use "
+                "X[:, 0], since X is a matrix?"
+            )
         elif n == 2 and abs(got - 0.5) < 0.06:  # about half of all pairs have both classes
             cause = " The gap is the share of samples with a single class. Do you count them?"
         elif n == 2:
@@ -104,7 +107,7 @@ def separation_rate(n: int) -> float:
         "The gradient of the loss is a mean over the rows. Divide it by n.": (
             lambda w, X, y, l2: len(y) * cross_entropy_gradient(w, X, y) + l2 * l2_gradient(w)
         ),
-        "The sigmoid is missing. A row's error is its probability minus y.": (
+        "The sigmoid is missing. A row's residual is its probability minus y.": (
             lambda w, X, y, l2: X.T @ (X @ w - y) / len(y) + l2 * l2_gradient(w)
         ),
         "Only the intercept is wrong: w[0] is not penalised.": (

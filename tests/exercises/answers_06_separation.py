@@ -26,6 +26,12 @@ def seed_by_seed(n, seeds=range(2000)):
     return np.mean([np.abs(np.diff(s.y[s.X[:, 0].argsort()])).sum() <= 1 for s in samples])
 
 
+def sorts_the_matrix(n):
+    """argsort sorts each row of X, which has one entry, and so every sample looks separated."""
+    samples = [datasets.simulate(n, rng=seed) for seed in range(20)]
+    return np.mean([np.count_nonzero(np.diff(s.y[s.X.argsort()])) <= 1 for s in samples])
+
+
 def slopes(w):
     return np.r_[0, w[1:]]
 
@@ -116,6 +122,7 @@ WRONG = {
         (lambda n: share(n, [1]), "single class"),
         (lambda n: (changes(n) >= 0).all(axis=1).mean(), "whichever class"),
         (lambda n: seed_by_seed(n, [0, 0, 0]), "own seed"),
+        (sorts_the_matrix, "X[:, 0]"),
         (lambda n: 100 * share(n, [0, 1]), "from 0 to 1"),
     ],
     "penalised_gradient": [
