@@ -8,7 +8,6 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import cycle
 from operator import add, matmul, mul, sub, truediv
 from typing import TYPE_CHECKING, Any
 
@@ -66,7 +65,7 @@ class Context:
     outer_products: bool = False  # read a @ b.T as outer(a, b), to see if that was meant
     rounding: float = 1e-12  # a gap under this share of the value needs no closer look
     rough: bool = False  # some derivative or integral has had a large error
-    sample: list[Trial] = field(default_factory=list)  # a few points, on which to size things up
+    sample: list[Trial] = field(default_factory=list)  # a few points, for the sizes of parts
     units: dict[tuple[ast.expr, ast.expr], float] = field(default_factory=dict)  # of steps
 
     def charge(self, array: Any) -> None:
@@ -78,14 +77,11 @@ class Noise:
 
     def __init__(self, seed: int) -> None:
         self._rng = np.random.default_rng(seed)
-        self._numbers = cycle((_JITTER * self._rng.standard_normal(251)).tolist())  # for speed
         self.grid = [0.0, self._rng.uniform(0.3, 0.45), self._rng.uniform(0.55, 0.7), 1.0]
         self._shares: dict[ast.AST, float] = {}
 
     def jitter(self, like: Any) -> Any:
-        if isinstance(like, float):
-            return next(self._numbers)
-        return _JITTER * self._rng.standard_normal(like.shape)
+        return self._rng.normal(0, _JITTER, None if isinstance(like, float) else like.shape)
 
     def error(self, node: ast.AST, estimate: Estimate) -> Any:
         """A method errs in much the same way at nearby points, so each node keeps one share."""

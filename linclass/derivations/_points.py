@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -74,7 +73,6 @@ class Points:
         for turn, picks in enumerate(self._larger):
             if not turn or not self._heavy():
                 yield self._point(turn, picks)
-        yield from self._meeting_equalities()
         corners, turns = list(self._corners()), itertools.count()
         each = count if len(corners) * count < _MOST_CORNERS else 1
         for values, on_edge in corners:
@@ -179,38 +177,27 @@ class Points:
     def _combine(self, sizes: Values, sample: int = 0) -> list[Values]:
         """Every combination of choices and free indices at these sizes, or a `sample` of them."""
         combinations = [sizes]
-
-        def extend(name: str, options: Callable[[Values], Any]) -> list[Values]:
-            every = (picks | {name: v} for picks in combinations for v in options(picks))
-            found = list(islice(every, MOST_COMBINATIONS + 1))
-            if sample and found:
-                return [found[i] for i in self._rng.permutation(len(found))[:sample]]
-            if not 0 < len(found) <= MOST_COMBINATIONS:
-                raise ValueError(
-                    f"The choices for {', '.join(self.choices)} must make from 1 combination to "
-                    f"the limit of {MOST_COMBINATIONS:,}. A list gives choices; a vector is an "
-                    "np.array."
-                )
-            return found
-
         for name, options in self._choices.items():
-            combinations = extend(name, options)
-        axes: dict[tuple[str, ...], dict[str, int]] = {}
-        declared = self._names.declared.values()
-        shaping = set().union(*(self._names.free(t) for d in declared for t in d.expressions))
-
-        def axis(index: str, picks: Values) -> range:
-            key = tuple(str(picks.get(name)) for name in shaping)
-            if key not in axes:
-                axes[key] = self._axes(picks)
-            return range(axes[key][index])
-
-        for index in self._names.indices:
-            combinations = extend(index, lambda picks, index=index: axis(index, picks))  # type: ignore[misc]
+            every = (picks | {name: v} for picks in combinations for v in options(picks))
+            combinations = self._within_limit(every, sample)
+        if self._names.indices:
+            every = (picks | place for picks in combinations for place in self._places(picks))
+            combinations = self._within_limit(every, sample)
         return combinations
 
-    def _axes(self, picks: Values) -> dict[str, int]:
-        """Evaluate the lines once, and see along what axis each free index runs."""
+    def _within_limit(self, every: Iterator[Values], sample: int) -> list[Values]:
+        found = list(islice(every, MOST_COMBINATIONS + 1))
+        if sample and found:
+            return [found[i] for i in self._rng.permutation(len(found))[:sample]]
+        if not 0 < len(found) <= MOST_COMBINATIONS:
+            raise ValueError(
+                f"The choices for {', '.join(self.choices)} must make from 1 combination to the "
+                f"limit of {MOST_COMBINATIONS:,}. A list gives choices; a vector is an np.array."
+            )
+        return found
+
+    def _places(self, picks: Values) -> Iterator[Values]:
+        """Every value of the free indices. Evaluating the lines shows the axis of each."""
         indices = {name: Index() for name in self._names.indices}
         scope = Scope(self._context, self._fill(picks | indices))
         for line in self._names.chain.lines:
@@ -219,30 +206,8 @@ class Points:
                     if not all(index.length for index in indices.values()):
                         with suppress(Misfit, Undefined):
                             scope(tree)
-        return {
-            name: index.length or scope.stated_size(name) or 1 for name, index in indices.items()
-        }
-
-    def _meeting_equalities(self) -> Iterator[Point]:
-        """No random point meets `where u == 0`, so we make some that do."""
-        equalities: dict[str, ast.expr] = {}
-        for line in self._names.chain.lines:
-            before = len(equalities)
-            for condition in line.conditions:
-                match condition:
-                    case ast.Compare(ast.Name(name), [ast.Eq()], [value]) if name in self.ranges:
-                        equalities[name] = value
-            if len(equalities) > before:
-                with blaming(line.title):
-                    turns = range(max(LEAST_POINTS, len(self.combinations)))
-                    yield from (self._moved(self._point(turn), equalities) for turn in turns)
-
-    def _moved(self, point: Point, equalities: dict[str, ast.expr]) -> Point:
-        for name, tree in equalities.items():
-            value = Scope(self._context, point.values).number(tree, f"what {name} equals")
-            if self.ranges[name][0] < value < self.ranges[name][1]:
-                point.values[name] = value
-        return point
+        lengths = [index.length or scope.stated_size(name) or 1 for name, index in indices.items()]
+        return (dict(zip(indices, place, strict=True)) for place in np.ndindex(*lengths))
 
     def _corners(self) -> Iterator[tuple[Values, bool]]:
         """The ends and the middle of each range, zero, and points just beside the ends and zero."""

@@ -29,13 +29,14 @@ _FEW_RUNS, _MANY_RUNS = 2, 5  # of disturbances: to trust an agreement, and to t
 # The noise is small if it leaves 7 digits, or 3 digits and 3 decimals. A zero has no digits, so its
 # noise is measured against the step's `unit`.
 _MANY_DIGITS, FEW_DIGITS, _NEARLY_ZERO = 1e-7, 1e-3, 1e-5
+_LEAST_FLOAT = float(np.finfo(float).tiny)
 
 
 class Outcome(Enum):
     HOLDS = auto()
     FAILS = auto()
     NOISY = auto()  # a gap could have been hidden
-    SILENT = auto()  # there is nothing to compare: both sides are undefined, or vanishingly small
+    SILENT = auto()  # there is nothing to compare: the sides are undefined, or lost in rounding
 
 
 class Trial:
@@ -148,14 +149,14 @@ class Trial:
             return Outcome.HOLDS
         noise = np.where(excess < -noise, 0, noise).max()
         known = max(_largest_known(a, noise_a), _largest_known(b, noise_b))
-        unit = self.unit(line)
         if noise > max(_MANY_DIGITS * known, FEW_DIGITS * min(known, 1)):
-            if noise > _NEARLY_ZERO * unit:
+            if noise > _NEARLY_ZERO * self.unit(line):
                 return Outcome.NOISY
             if known:
                 return Outcome.SILENT
-        if unit < self.context.rounding * min(known, 1):  # as in 1 + exp(-40) = 1
-            return Outcome.NOISY
+        visible = self.context.rounding * min(known, 1)
+        if measure and self._adds_less_than(visible, line):  # as in 1 + exp(-40) = 1
+            return Outcome.SILENT
         if measure and not size.any() and "underflow" in self._float_errors(line):
             return Outcome.NOISY  # as in exp(-800) = 0
         if strict:
@@ -178,13 +179,30 @@ class Trial:
             context.units[key] = unit
         return context.units[key]
 
+    def _adds_less_than(self, size: float, line: Line) -> bool:
+        """Whether a term of a sum is so small here. A small factor loses no digits."""
+        for part in self._parts(line):
+            match part:
+                case ast.BinOp(a, ast.Add() | ast.Sub(), b):
+                    added = [a, b]
+                case ast.Call(ast.Name(f)) if f in TAILS:
+                    added = [part]
+                case _:
+                    added = []
+            with suppress(BadText):
+                if any(0 < self._size(term) < size for term in added):
+                    return True
+        return False
+
     def _parts(self, line: Line) -> Iterator[ast.expr]:
-        """The formulas in a step, or in a definition, that have a value by themselves."""
+        """The formulas in a step, or in its definitions, that have a value by themselves."""
         names = self.context.names
         known = {*self.point.values, *names.definitions, *FUNCTIONS, *CONSTANTS}
         if line.remainder is not None:
             known -= names.free(line.remainder)
-        for tree in [line.before, line.right, *(d.body for d in names.definitions.values())]:
+        needed = names.free(line.before) | names.free(line.right)
+        bodies = [d.body for name, d in names.definitions.items() if name in needed]
+        for tree in [line.before, line.right, *bodies]:
             for part in ast.walk(tree):
                 if isinstance(part, ast.Name | ast.Constant | ast.BinOp | ast.Call):
                     used = {node.id for node in ast.walk(part) if isinstance(node, ast.Name)}
@@ -198,7 +216,7 @@ class Trial:
             return 0.0
         match part:
             case ast.Call(ast.Name(f), [z]) if f in TAILS and self.context.names.is_built_in(f):
-                size = min(size, finite(TAILS[f](finite(self.value(z)))).max())
+                size = min(size, max(TAILS[f](finite(self.value(z))).max(), _LEAST_FLOAT))
         return float(size)
 
     def _overflows(self, line: Line) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from typing import Any, Literal
 
@@ -109,8 +109,7 @@ def _first_pass(context: Context, points: Points) -> None:
                             raise
                         context.refusals[tree] = cause
     context.first_pass, context.work, context.allowance = False, 0, MOST_WORK
-    aside = replace(context)  # whose work is counted by itself
-    context.sample = [Trial(aside, point) for point in first]
+    context.sample = [Trial(context, point) for point in first]
 
 
 def _try_points(context: Context, points: Points, records: dict[Line, _Record]) -> int | None:

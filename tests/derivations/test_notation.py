@@ -94,7 +94,7 @@ CHAINS = {
         (2, 5),
     ),
     "a condition that few points meet": ("z in R\nz = z*(z < 4.5) where z > 4", (1,)),
-    "a condition that fixes a value": ("x, u in R\nd(exp(u*x), u) = x where u == 0", ()),
+    "a condition that only a corner meets": ("x, u in R\nd(exp(u*x), u) = x where u == 0", ()),
     "a slip in the second step of a line": ("a in R\n2*a\n= a + a = a*a\n= a**2", (2,)),
     "two functions differ": ("f, g in smooth; z in R\nf(g(z))\n= g(f(z))", (2,)),
     "not every function is convex": ("f in smooth; z in R\nd(d(f(z), z), z)\n>= 0", (2,)),
