@@ -75,8 +75,11 @@ def number(hint: str, *, within: float, mistakes: Mapping[str, float] | None = N
             raise Wrong("The size is right, and the sign is not.")
         if 0 < want < 1 and abs(got / 100 - want) <= max(slack, want / 100):
             raise Wrong("That is 100 times too large. If it is a percentage, divide it by 100.")
-        if got != 0 and any(got == round(want, decimals) for decimals in range(1, 12)):
+        if _rounds_to(want, got):
             raise Wrong(f"{got:g} is right as far as it goes. Keep more digits.")
+        for message, mistaken in (mistakes or {}).items():
+            if _rounds_to(mistaken, got) and abs(got / mistaken - 1) < 0.01:
+                raise Wrong(message)
         raise Wrong(f"{got:g} is too {'large' if got > want else 'small'}.")
 
     return _only_for(judged(hint, judge), wants_function=False)
@@ -99,6 +102,10 @@ def function(
         compare(answer, worked, list(make_cases()), mistakes or {})
 
     return _only_for(judged(hint, judge), wants_function=True)
+
+
+def _rounds_to(exact: float, typed: float) -> bool:
+    return typed != 0 and any(typed == round(exact, decimals) for decimals in range(1, 12))
 
 
 def _only_for(register: Decorator, wants_function: bool) -> Decorator:

@@ -141,6 +141,7 @@ WRONG = {
         ),
     ],
     "default_odds_ratio": [
+        (4.94, "no penalty"),
         (np.exp(scikit_learns_fit(DONNER.X, DONNER.y, 1).coef_[0, 1]), "l2 = 1"),
         (2.84, "more digits"),
         (4.9396, "no penalty"),
