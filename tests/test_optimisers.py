@@ -73,6 +73,7 @@ def test_full_batch_sgd_is_gradient_descent(problem):
 
 
 @pytest.mark.parametrize(("alpha", "epochs"), [(0.01, 1500), (0.1, 300), (1, 100)])
+@pytest.mark.thorough
 def test_the_noise_floor(alpha, epochs):
     C = np.cov(((sigmoid(X @ BEST) - Y)[:, None] * X).T, bias=True)
     path = run(w0=BEST, learning_rate=alpha, epochs=epochs, replace=True, record_every=7)
@@ -91,6 +92,7 @@ def test_reshuffling_beats_the_floor():
         (lambda t: 2 / (1 + t) ** 0.5, True, -1, 0.2),
     ],
 )
+@pytest.mark.thorough
 def test_rates(schedule, averaged, slope, within):
     times, curves = np.geomspace(500, 10_000, 100).astype(int), []
     for seed in range(12):

@@ -210,7 +210,7 @@ def _rows(
     rows = [_Row("", right, []) for right in _filled(pieces, " ", room)]
     rows[0].left = left
     rows[0].margin = (text(f"({line.number}) ") if numbered else "") + (
-        r"\Rightarrow" if line.implied else ""
+        r"\Rightarrow \;" if line.implied else ""
     )
     notes = [f"solve for `{line.unknown}`" if line.unknown else "", line.reason]
     rows[-1].reason = _words(typeset, ": ".join(filter(None, notes)))

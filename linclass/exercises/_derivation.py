@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from linclass._support.chains import Chain, Declaration, Line, parse
 from linclass._support.expressions import expression
 from linclass._support.guards import Function
-from linclass.derivations import derive
+from linclass.derivations import Derivation, derive
 from linclass.exercises._attempt import NotAttempted, Wrong
 from linclass.exercises._kinds import Decorator, judged
 from linclass.exercises._structure import Form, cancelled, contains, form, pads, without_zeros
@@ -34,7 +35,7 @@ def derivation(
     return judged(hint, DerivationJudge(setting or {}, milestones))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DerivationJudge:
     setting: Mapping[str, Any]
     milestones: Mapping[str, Sequence[str] | str]
@@ -46,8 +47,7 @@ class DerivationJudge:
             raise NotAttempted("Replace the ... with as many lines as you need.")
         model = parse(worked())
         try:
-            text, setting = _completed(answer, model, self.setting)
-            result = derive(text, setting)
+            text, result = _derived(self, answer, worked)
         except ValueError as error:
             raise Wrong(str(error)) from None
         _require_same_claim(parse(text), model)
@@ -58,9 +58,15 @@ class DerivationJudge:
     def typeset(self, answer: Any, worked: Function) -> str:
         """The student's lines in LaTeX, if they can be read."""
         try:
-            return derive(*_completed(answer, parse(worked()), self.setting)).latex
+            return _derived(self, answer, worked)[1].latex
         except (TypeError, ValueError, Wrong):
             return ""
+
+
+@lru_cache(maxsize=1)  # an answer is both typeset and judged
+def _derived(judge: DerivationJudge, answer: str, worked: Function) -> tuple[str, Derivation]:
+    text, setting = _completed(answer, parse(worked()), judge.setting)
+    return text, derive(text, setting)
 
 
 def _completed(answer: str, model: Chain, setting: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -45,6 +45,8 @@ def form(node: ast.AST, abbreviations: Mapping[str, ast.expr]) -> Form:
             return _product([parts[0], ("/", parts[1])])
         case ast.MatMult():
             return _joined("@", parts)
+        case ast.Pow() if parts[0] == ("e",):
+            return ("Call", ("exp",), parts[1])
         case ast.Pow():
             return ("**", *parts)
     return (type(node).__name__, *parts)

@@ -145,3 +145,11 @@ def test_the_claim_cannot_be_narrowed(name, answer, words):
     feedback = check(name, answer)
     assert feedback.verdict == "wrong"
     assert words in feedback.message
+
+
+def test_a_power_of_e_counts_as_exp():
+    @exercises.derivation("Use the definition.", milestones={"an exponential": "exp(...)"})
+    def odds_of_a_score():
+        return "z in R \n sigmoid(z)/sigmoid(-z) \n = (1 + exp(z))/(1 + exp(-z)) \n = exp(z)"
+
+    assert check("odds_of_a_score", odds_of_a_score().replace("exp(", "e**("))

@@ -31,6 +31,7 @@ BUGS = {
 
 @pytest.mark.parametrize("bug", BUGS)
 @pytest.mark.parametrize("family", corpus.FAMILIES)
+@pytest.mark.thorough
 def test_a_bug_beside_an_epsilon_fails(family, bug):
     problem = corpus.problem_for(family, np.random.default_rng(2))
     for sign, eps in [(1, 0), (-1, 1e-8)]:

@@ -47,6 +47,7 @@ def test_pass_and_inconclusive_are_told_apart():
         (lambda g: g * (1 + 1e-4 * (np.arange(650) == 437).reshape(65, 10)), "[43, 7]"),
     ],
 )
+@pytest.mark.thorough
 def test_the_650_weights_of_digits(spoil, words):
     data = datasets.digits()
     w = np.random.default_rng(0).normal(size=(65, 10)) / 50
@@ -82,6 +83,7 @@ def test_check_steps_reports_the_first_line_that_differs(third, words):
 
 
 @pytest.mark.parametrize("name", corpus.BINARY_BUGS | corpus.SOFTMAX_BUGS)
+@pytest.mark.thorough
 def test_assert_gradient_catches(name):
     loss, gradient, words = (corpus.BINARY_BUGS | corpus.SOFTMAX_BUGS)[name]
     problems = binary_problems() if name in corpus.BINARY_BUGS else softmax_problems()

@@ -45,6 +45,7 @@ def test_the_table_uses_the_readers_names():
 
 
 @pytest.mark.parametrize("eps", [1e-5, 1e-9])
+@pytest.mark.thorough
 def test_an_epsilon_excuses_no_bug(eps):
     for name, pair in corpus.under_a_guard(corpus.guarded_loss(eps)).items():
         assert check_gradient(*pair, THETA / 2, X, Y).verdict == "fail", name

@@ -104,6 +104,7 @@ def test_a_hair_of_overlap_is_enough(overlap, expected):
     assert verdict(X, [0, 0, 0, 1, 1, 1]) == expected
 
 
+@pytest.mark.thorough
 def test_beyond_the_exact_limit_a_rare_level_is_still_found():
     rng = np.random.default_rng(0)
     X, y = rng.standard_normal((3000, 420)), rng.integers(2, size=3000)
@@ -114,6 +115,7 @@ def test_beyond_the_exact_limit_a_rare_level_is_still_found():
 
 
 @pytest.mark.parametrize("apart", [[24], [0], [3, 24], list(range(12))])
+@pytest.mark.thorough
 def test_beyond_the_exact_limit_classes_that_stand_apart_are_found(apart):
     rng = np.random.default_rng(0)
     X, others = rng.standard_normal((2000, 20)), np.setdiff1d(np.arange(25), apart)

@@ -36,12 +36,6 @@ def test_outputs_are_current_and_do_not_depend_on_the_answers(path):
                 assert shown(cell).startswith("not attempted")
                 session.run(solution(stubs[i - 1]).code)
                 assert session.run(cell.source).startswith("correct")
-            if has_tag(cell, "skip-execution"):
-                draw, controls = session.widget
-                for name, positions in controls.items():
-                    words = isinstance(positions[0], str)
-                    for value in positions if words else (positions[0], positions[-1]):
-                        draw(**{name: value})
 
     deliberate = set(re.findall(r'slip = """(.*?)"""', "".join(c.source for c in cells), re.DOTALL))
     assert session.derived

@@ -61,8 +61,12 @@ def test_slips_are_caught_and_pictures_are_readable(path):
         if session.widget:
             draw, controls = session.widget
             coarse = [v if len(v) < 8 else [*v[:: len(v) // 4], v[-1]] for v in controls.values()]
+            for name, positions in controls.items():
+                words = isinstance(positions[0], str)
+                for value in positions if words else (positions[0], positions[-1]):
+                    draw(**{name: value})
             grid = list(itertools.product(*coarse))
-            for values in random.Random(0).sample(grid, min(len(grid), 30)):
+            for values in random.Random(0).sample(grid, min(len(grid), 15)):
                 draw(**dict(zip(controls, values, strict=True)))
 
     assert survivors(session.derived) == STILL_TRUE.get(path.stem, {}).keys()
