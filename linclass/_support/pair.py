@@ -15,7 +15,7 @@ from linclass._support.guards import Array, Function
 from linclass._support.outputs import parts, read
 
 _Error = TypeVar("_Error", bound=Exception)
-_NAME_FOR_WEIGHTS = re.compile(r"(w|theta|beta|weight|param|coef)(s|eters|ficients|\d*|_\w*)", re.I)
+NAME_FOR_WEIGHTS = re.compile(r"(w|theta|beta|weight|param|coef)(s|eters|ficients|\d*|_\w*)", re.I)
 
 
 class Unwritten(ValueError):
@@ -119,9 +119,9 @@ def without_traceback(error: _Error) -> _Error:
 
 def weights_elsewhere(call: Call) -> str | None:
     """If the first argument was taken for the weights, another whose name suits them better."""
-    if call.keys != [0] or _NAME_FOR_WEIGHTS.fullmatch(call.names[0]):
+    if call.keys != [0] or NAME_FOR_WEIGHTS.fullmatch(call.names[0]):
         return None
-    return next(filter(_NAME_FOR_WEIGHTS.fullmatch, call.names.values()), None)
+    return next(filter(NAME_FOR_WEIGHTS.fullmatch, call.names.values()), None)
 
 
 def use_wrt(call: Call, name: str) -> str:
@@ -162,7 +162,7 @@ def _advice_on_arguments(function: Function, loss: Function, call: Call) -> str:
     if name := weights_elsewhere(call):
         return use_wrt(call, name)
     arguments = call.arguments(call.w)
-    if call.keys == [0] and not _NAME_FOR_WEIGHTS.fullmatch(call.names[0]):
+    if call.keys == [0] and not NAME_FOR_WEIGHTS.fullmatch(call.names[0]):
         for place in reversed([key for key in call.given if isinstance(key, int) and key > 0]):
             moved = {i: arguments[i + 1] for i in range(place)} | {place: arguments[0]}
             with suppress(Exception):  # if it runs with the first argument moved there

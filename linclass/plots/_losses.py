@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from linclass._support.calls import Call
+from linclass._support.calls import INTERCEPTS, Call, parameters
 from linclass._support.errors import warn
 from linclass._support.guards import Array, Function, optimiser_problem, returned
 from linclass._support.histories import parts_of
+from linclass._support.pair import NAME_FOR_WEIGHTS
 
 Form: TypeAlias = Callable[[Array], tuple[Any, ...]]  # from flat weights to the loss's arguments
 
 
 def find_form(loss: Function, item: Any, X: Any, y: Any) -> Form:
-    """The reader's own arrays, with weights like `item`. Only if that raises are they converted."""
+    """The reader's own arrays, with weights like `item`. Only if that fails are they converted."""
     X, y = (np.asarray(a) if isinstance(a, list | tuple) else a for a in (X, y))
     call = Call(loss, [item], {}, 0)
     w = np.random.default_rng(0).normal(0, 1e-3, call.w.size)  # at zero, broadcasting does not show
@@ -29,35 +31,38 @@ def find_form(loss: Function, item: Any, X: Any, y: Any) -> Form:
         return weights, X, y
 
     def apart(w: Array) -> tuple[Any, ...]:  # for loss(w, b, X, y)
-        return *parts_of(own(w)[0]), X, y
+        return *_separately(own(w)[0], item), X, y
 
+    def works(form: Form) -> bool:
+        """Where pandas can pair no rows it does not raise, but gives NaN, or a sum of 0."""
+        return any(abs(_value(loss, form(point))) > 0 for point in (call.w, w))
+
+    names = parameters(loss)
+    if names[:1] in (["X"], ["x"]) and any(map(NAME_FOR_WEIGHTS.fullmatch, names[1:3])):
+        # With one feature, a loss may run in the wrong order too, so its names are asked first.
+        _refuse_another_order(loss, own(call.w)[0], item, X, y)
     form: Form
     for form in (own, apart):
-        if _runs(loss, form(call.w)):
-            if _broadcasts(loss, form(w)):
-                shapes = " and ".join(str(np.shape(part)) for part in parts_of(item))
-                warn(
-                    f"With weights of shape {shapes} and y of shape {np.shape(y)}, your loss pairs "
-                    "every row with every label: a column and a flat array broadcast to n × n. The "
-                    "plot shows that value. Make both flat, with .ravel(), or both columns."
-                )
+        if works(form):
+            _warn_if_mispaired(loss, form(w), item)
             return form
-    for order in ("Xyw", "Xwy", "yXw", "ywX", "wyX"):
-        if _runs(loss, tuple(own(call.w)["wXy".index(name)] for name in order)):
-            raise ValueError(
-                f"The plots call loss(w, X, y), but your loss takes ({', '.join(order)}). Pass "
-                f"lambda w, X, y: loss({', '.join(order)}) in its place."
-            )
-    for form in _conversions(item, X, y) if len(parts_of(item)) == 1 else []:
-        if _runs(loss, form(call.w)) and not _broadcasts(loss, form(w)):
+    for form in _conversions(item, X, y) if len(parts_of(item)) == 1 and np.ndim(X) == 2 else []:
+        if works(form) and not _broadcasts(loss, form(w)):
             return form
-    return own  # which raises the loss's own error
+    _refuse_another_order(loss, own(call.w)[0], item, X, y)
+    takes_b = any(name in INTERCEPTS for name in names)
+    return apart if takes_b else own  # which raises the loss's own error
 
 
 def as_number(output: Any) -> float:
     """A loss, from (loss, gradient) or from an array of size 1."""
     value = output[0] if isinstance(output, tuple) else output
-    return float(returned(np.squeeze(value), (), "loss"))
+    return float(returned(None if value is None else np.squeeze(value), (), "loss"))
+
+
+def _separately(weights: Any, item: Any) -> list[Any]:
+    """w and b, if the item is such a pair. Two plain numbers are one too."""
+    return list(weights) if isinstance(item, tuple | list) else parts_of(weights)
 
 
 def _conversions(item: Any, X: Any, y: Any) -> Iterator[Form]:
@@ -71,11 +76,41 @@ def _conversions(item: Any, X: Any, y: Any) -> Iterator[Form]:
     yield lambda w: (w.reshape(shape).copy(), X, labels.reshape(np.shape(y)))
 
 
-def _runs(loss: Function, arguments: tuple[Any, ...]) -> bool:
+def _value(loss: Function, arguments: tuple[Any, ...]) -> float:
+    """The loss, or NaN if the call raises."""
     with suppress(Exception), np.errstate(all="ignore"):
-        as_number(loss(*arguments))
-        return True
-    return False
+        return as_number(loss(*arguments))
+    return np.nan
+
+
+def _refuse_another_order(loss: Function, w: Any, item: Any, X: Any, y: Any) -> None:
+    """Name the order in which the loss runs, if there is one and its own names allow it."""
+    w_is_first = any(map(NAME_FOR_WEIGHTS.fullmatch, parameters(loss)[:1]))
+    orders = ["wyX"] if w_is_first else ["Xyw", "Xwy", "yXw", "ywX", "wyX"]
+    given = {"w": [w], "*w": _separately(w, item), "X": [X], "y": [y]}
+    for order, weights in product(orders, ("w", "*w")):
+        names = [weights if name == "w" else name for name in order]
+        if np.isfinite(_value(loss, tuple(part for name in names for part in given[name]))):
+            raise ValueError(
+                f"The plots call loss(w, X, y), but your loss takes ({', '.join(names)}). Pass "
+                f"lambda w, X, y: loss({', '.join(names)}) in its place."
+            )
+
+
+def _warn_if_mispaired(loss: Function, arguments: tuple[Any, ...], item: Any) -> None:
+    X, y = arguments[-2:]
+    if _broadcasts(loss, arguments):
+        shapes = " and ".join(str(np.shape(part)) for part in parts_of(item))
+        warn(
+            f"With weights of shape {shapes} and y of shape {np.shape(y)}, your loss pairs "
+            "every row with every label: a column and a flat array broadcast to n × n. The "
+            "plot shows that value. Make both flat, with .ravel(), or both columns."
+        )
+    if hasattr(X, "iloc") and hasattr(y, "iloc") and len(X) == len(y) and any(X.index != y.index):
+        warn(
+            "The index of y differs from that of X, and pandas pairs rows by index. The plot shows "
+            "what your loss gives. To pair them by position, pass y.to_numpy()."
+        )
 
 
 def _broadcasts(loss: Function, arguments: tuple[Any, ...]) -> bool:

@@ -358,3 +358,46 @@ def test_a_run_that_has_hardly_moved_is_drawn_flat(p):
     ax = plots.plot_convergence(list(run.weights), naive_loss, X, y)
     top, *_, bottom = np.log(ax.lines[0].get_ydata())
     assert top - bottom < 0.05 * np.ptp(np.log(ax.get_ylim()))
+
+
+WALK = gradient_descent(cross_entropy_gradient, [0, 0], X, Y, learning_rate=1, steps=5).weights
+
+
+def mean_loss(w, X, y):
+    return np.mean(np.logaddexp(0, X @ w) - y * (X @ w))
+
+
+def one_feature(w, b, x, y):
+    return np.mean(np.logaddexp(0, w * x + b) - y * (w * x + b))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        (WALK[:, None], lambda v, X, y: mean_loss(v, X, y), X, Y),  # it also runs as (X, y, w)
+        (WALK, mean_loss, pd.DataFrame(X), pd.DataFrame({"y": Y})),  # pandas pairs no rows
+        ([(w, b) for b, w in WALK], one_feature, X[:, 1], Y),
+    ],
+)
+def test_other_forms_of_one_run_draw_the_same_curve(arguments):
+    want = plots.plot_convergence(WALK, cross_entropy, X, Y).lines[0].get_ydata()
+    assert_allclose(plots.plot_convergence(*arguments).lines[0].get_ydata(), want, rtol=1e-3)
+
+
+def test_a_loss_that_pairs_rows_by_another_index_draws_a_warning():
+    labels = pd.Series(Y, index=np.arange(len(Y))[::-1])
+    with pytest.warns(UserWarning, match="pairs rows by index"):
+        plots.plot_convergence(WALK, mean_loss, pd.DataFrame(X), labels)
+
+
+@pytest.mark.parametrize(
+    ("loss", "error", "words"),
+    [
+        (lambda x, y, w, b: one_feature(w, b, x, y), ValueError, r"loss\(X, y, \*w\)"),
+        (lambda w, b, x, y: x.typo, AttributeError, "typo"),
+        (lambda w, b, x, y: None, ValueError, "return statement"),
+    ],
+)
+def test_a_loss_of_w_and_b_that_cannot_be_called_says_why(loss, error, words):
+    with pytest.raises(error, match=words):
+        plots.plot_convergence([(w[1:], w[0]) for w in WALK], loss, X[:, 1], Y)
