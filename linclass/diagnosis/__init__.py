@@ -130,7 +130,7 @@ def diagnose(
         if overflowed:
             remarks.append(f"The weights overflow or become NaN at item {m} of the history.")
 
-        sentences = [*_advice.explain(outcome, faults, W, J, update, l2), *remarks]
+        sentences = [*_advice.explain(outcome, faults, W, J, update, l2, overflowed), *remarks]
         return Diagnosis(
             outcome,
             frozenset(faults),
@@ -176,7 +176,7 @@ def _objective(run: Run, update: Update | None) -> tuple[Objective, float]:
         penalty = max(update.l2, 0) * update.penalised.reshape(plain.zero.shape)
         return replace(plain, penalty=penalty), update.l2
     w, earlier = run.weights[-1], run.weights[3 * (len(run.weights) - 1) // 4]
-    at_rest = np.linalg.norm(w - earlier) < np.linalg.norm(w) / 100
+    at_rest = np.linalg.norm(w - earlier) < np.linalg.norm(w) / 100  # in its last quarter
     if at_rest and not plain.is_at_minimum(w):
         for l2, penalised in likely_penalties(w, plain):
             J = replace(plain, penalty=l2 * penalised)

@@ -6,7 +6,7 @@ import numpy as np
 
 from linclass._support.guards import Array
 from linclass.diagnosis._objective import Objective
-from linclass.diagnosis._outcomes import Outcome
+from linclass.diagnosis._outcomes import Outcome, has_overshot
 from linclass.diagnosis._updates import Update
 
 _FAULTS = {
@@ -35,11 +35,27 @@ BATCH_LOSSES = (
 
 
 def explain(
-    outcome: Outcome, faults: set[str], W: Array, J: Objective, update: Update | None, l2: float
+    outcome: Outcome,
+    faults: set[str],
+    W: Array,
+    J: Objective,
+    update: Update | None,
+    l2: float,
+    overflowed: bool,
 ) -> list[str]:
     """What happened, why, and what to change."""
+    if outcome == "elsewhere" and len(W) > 1 and (W[0] == W).all() and not faults:
+        return [
+            "The weights never change. Assign the result of each step to them, and start them as "
+            "floats: an array of integers rounds a small step away."
+        ]
     sentences = [_on_outcome(outcome, W, J, update)]
-    if outcome in ("slow", "unstable") and not J.separated:
+    if outcome == "unstable" and overflowed and not has_overshot(W, J):
+        sentences = [
+            "The run breaks down, but the steps before show no overshoot. Look in your update for "
+            "0 / 0, log(0) or an overflow in exp."
+        ]
+    elif outcome in ("slow", "unstable") and not J.separated:
         sentences.append(_on_the_rate(J, update))
     if "unscaled" in faults:
         sentences.append(
@@ -55,7 +71,8 @@ def explain(
         sentences.append(
             "Its objective may differ from ours, through a penalty or a bug: check the gradient "
             "against the loss (notebook 3). Or the history may hide what happens, if it holds "
-            "only some of the steps. Record them all if you can."
+            "only some of the steps. Record them all if you can. For example, SGD on rows that are "
+            "never shuffled ends every epoch at one point, a little off the minimum."
         )
     if l2 < 0:
         sentences.append(
@@ -106,7 +123,7 @@ def _on_outcome(outcome: Outcome, W: Array, J: Objective, update: Update | None)
 def _on_the_rate(J: Objective, update: Update | None) -> str:
     if update and update.single_rows:
         # As in `safe_rate`, but for the row whose curvature can be greatest.
-        rate = 1 / (np.sum(J.X**2, axis=1).max() * J.zero.ndim / 4 + J.penalty.max())
+        rate = 1 / (J.most_variance * np.sum(J.X**2, axis=1).max() + J.penalty.max())
         return f"For single rows, a rate of {rate:.2g} or less is stable (notebook 5)."
     limit = 1.9 * J.safe_rate  # not 2, or rounding to two digits could overstate it
     return (
@@ -116,5 +133,5 @@ def _on_the_rate(J: Objective, update: Update | None) -> str:
 
 
 def _roughly(count: float) -> str:
-    """A count to one digit, such as 40,000."""
-    return f"{float(f'{count:.1g}'):,.0f}"
+    """A count to one digit, such as 40,000. It is at least 2, as a plural follows."""
+    return f"{float(f'{max(count, 2):.1g}'):,.0f}"

@@ -72,6 +72,7 @@ class Objective:
 
         Near a minimum, Newton's last step changes next to nothing. If the classes are separated,
         every step adds about 1 to the scores of the rows nearest to the boundary, for ever.
+        Those scores reach a few tens at most, so they still change by over 1%.
         """
         before = self.X @ self._newton[-2:][0]
         change = np.abs(self.X @ self.best - before) / (1 + np.abs(before))
@@ -82,15 +83,16 @@ class Objective:
         values, axes = np.linalg.eigh(self.hessian(w).reshape(w.size, w.size))
         return np.maximum(values, 0), axes
 
+    @property
+    def most_variance(self) -> float:
+        """A label's variance is at most ¼. A one-hot row's is at most ½, in any direction."""
+        return 1 / 4 if self.penalty.ndim == 1 else 1 / 2
+
     @cached_property
     def safe_rate(self) -> float:
-        """1 / the greatest curvature that the loss has anywhere. Under twice this is stable.
-
-        A label's variance is at most ¼. For softmax, the curvature of one row is at most ½.
-        """
-        variance = 1 / 4 if self.penalty.ndim == 1 else 1 / 2
+        """1 / the greatest curvature that the loss has anywhere. Under twice this is stable."""
         spread = np.linalg.eigvalsh(self.X.T @ self.X / len(self.X))[-1]
-        return float(1 / (variance * spread + self.penalty.max()))
+        return float(1 / (self.most_variance * spread + self.penalty.max()))
 
     def steps_from(self, w: Array, rate: float) -> float:
         """About how many steps of descent it takes to converge.

@@ -13,6 +13,7 @@ from linclass.diagnosis._objective import Objective
 from linclass.diagnosis._updates import Update
 
 Outcome: TypeAlias = Literal["converged", "slow", "unstable", "noisy", "separated", "elsewhere"]
+_PARALLEL = 0.9  # the cosine of about 25°: directions closer than that count as the same
 
 
 def outcome_of(
@@ -23,7 +24,7 @@ def outcome_of(
         return "converged"
     if wrong_update:
         return "elsewhere"
-    if overflowed:
+    if overflowed and (has_overshot(W, J) or not J.separated):
         return "unstable"
     if J.separated:
         return "separated"
@@ -45,24 +46,37 @@ def outcome_of(
     start, middle, end = path[0], path[len(path) // 2], path[-1]
     if update or follows_the_gradient(W, J):
         return "slow" if end < middle else "unstable"
-    # If the falls shrink geometrically, second² / (first − second) more is to come.
+    # If the falls shrink geometrically, second² / (first − second) more is to come. A run that
+    # will not cover even a tenth of what is left is settling at some other point.
     first, second = start - middle, middle - end
     stops_short = first > second and second**2 / (first - second) < end / 10
     return "elsewhere" if second <= 0 or stops_short else "slow"
 
 
+def has_overshot(W: Array, J: Objective) -> bool:
+    """Whether any of the last few iterates is worse than weights of zero, which know nothing."""
+    return max(J.loss(w) for w in W[-5:]) > J.loss(J.zero)
+
+
 def _of_a_run_that_bounces(W: Array, path: Array, J: Objective, update: Update | None) -> Outcome:
-    """`path` is the excess loss through the second half of the run."""
+    """`path` is the excess loss through the second half of the run.
+
+    The shares below are rules of thumb. `benchmarks/diagnosis.py` counts how often they mislead.
+    """
     earlier, later = (quarter.mean() for quarter in np.array_split(path, 2))
     at_first, knowing_nothing = J.excess(np.array([W[0], J.zero]))
     if later > max(knowing_nothing, 1.1 * at_first) and later > earlier / 2:
-        return "unstable"
+        return "unstable"  # clearly worse than at the start, and not recovering
     # Noise averages out. So the mean of the iterates shows how much of the excess is noise.
     [without_noise] = J.excess(W[late_times(W)].mean(axis=0)[None])
     noise = 1 - without_noise / path.mean()
+    if noise > 0.1 and not jump_about(path):
+        return "slow"  # smooth waves about the minimum are momentum, and will die down
     if noise > 0.5:
-        return "noisy" if later > earlier / 4 else "slow"
-    still_falling = earlier - later > (at_first - later) / 20 > 0
+        if later < earlier / 4:
+            return "slow"
+        return "unstable" if update is None and _swings(W) else "noisy"
+    still_falling = earlier - later > (at_first - later) / 20 > 0  # by 5% of its whole fall
     has_hardly_begun = abs(later / at_first - 1) < 0.1
     if still_falling or has_hardly_begun or follows_the_gradient(W, J, either_way=True):
         return "slow"
@@ -76,20 +90,28 @@ def late_times(W: Array, most: int = 60) -> Labels:
     return np.unique(np.linspace((len(W) - 1) // 2, len(W) - 2, most).astype(int))
 
 
+def _swings(W: Array) -> bool:
+    """Whether each late step undoes the one before, as across a valley. Noise is less regular."""
+    cosines = [_cosine(W[t + 1] - W[t], W[t] - W[t - 1]) for t in late_times(W)]
+    return bool(np.mean(cosines) < -_PARALLEL)
+
+
+def _cosine(a: Array, b: Array) -> float:
+    return float(np.vdot(a, b) / np.linalg.norm(a) / np.linalg.norm(b))
+
+
 def follows_the_gradient(W: Array, J: Objective, either_way: bool = False) -> bool:
     """Whether the late steps point nearly down the gradient, as those of plain descent do."""
-    cosines = []
-    for t in late_times(W, 5):
-        step, downhill = W[t + 1] - W[t], -J.gradient(W[t])
-        cosines.append(np.vdot(step, downhill) / np.linalg.norm(step) / np.linalg.norm(downhill))
-    return bool(np.median(np.abs(cosines) if either_way else cosines) > 0.9)
+    cosines = [_cosine(W[t + 1] - W[t], -J.gradient(W[t])) for t in late_times(W, 5)]
+    return bool(np.median(np.abs(cosines) if either_way else cosines) > _PARALLEL)
 
 
 def likely_penalties(w: Array, J: Objective) -> Iterator[tuple[float, Array]]:
     """Each l2 under which w may be the best fit, and the weights that it applies to."""
     for penalised in (J.slopes, np.ones_like(w)):
         yield 1 / len(J.y), penalised  # scikit-learn's default, C = 1
-        # At the bottom of a penalised loss, the gradient of the plain one is −l2 × w.
+        # At the bottom of a penalised loss, the gradient of the plain one is −l2 × w. We allow 5%,
+        # since a solver stops a little short.
         pull, gradient = penalised * w, J.gradient(w)
         l2 = float(-np.vdot(gradient, pull) / np.vdot(pull, pull))
         fits = np.linalg.norm(gradient + l2 * pull) < 0.05 * np.linalg.norm(gradient)
@@ -116,7 +138,8 @@ def are_the_losses(losses: Array, W: Array, J: Objective) -> bool:
     if not len(times):
         return True  # nothing speaks against them
     before, here, after = (np.array([J.terms(w) for w in W[times + k]]) for k in (-1, 0, 1))
-    # A half, a mean over the classes too, or log2 are harmless as well.
+    # A half, a mean over the classes too, or log2 are harmless as well. So is a misfit of 2%,
+    # which an epsilon, or rounding for print, can cause.
     multiples = np.outer([1, len(J.y)], [1, 2, 1 / 2, 1 / (J.y.max() + 1), 1 / np.log(2)])
     for values in (losses[times], np.log(losses[times])):
         for terms in (here, before, after, (before + here) / 2):

@@ -148,6 +148,7 @@ def _is_there_all_along(walks: list[_Walk], steepest: int) -> bool:
     quarter = sum(walk(steepest - 4).least for walk in walks)
     # Further in, terms of opposite sign can cancel. In the sum over both walks they cannot.
     outer, inner = _sum(walks, steepest - 4), _sum(walks, steepest - 6)
+    # Both limits are "doubles, with a little to spare".
     return half < 2.2 * quarter or outer.most < 2.02 * inner.least
 
 
@@ -156,8 +157,11 @@ def _grows_on(walks: list[_Walk], steepest: int) -> bool:
 
     In a ReLU network the epsilon's own gap grows on too, but in full proportion to the weights.
     """
+    # The gap is level 8 strides after it soars. 80 more make the weights 2**40 times larger.
     level, far = (_sum(walks, steepest + strides) for strides in (8, 88))
-    return 1000 * level.most < far.least and far.most < level.least * _STRIDE**80 / 100
+    grows = far.least > 1000 * level.most
+    far_less_than_the_weights = far.most < level.least * _STRIDE**80 / 100
+    return grows and far_less_than_the_weights
 
 
 def _largest(walks: list[_Walk], strides: int) -> _Gap:

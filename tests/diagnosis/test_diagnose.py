@@ -121,6 +121,8 @@ OUTCOMES = {
     "penalty, now and then": (train(X, Y, 1, 200, l2=0.1, every=9), X, Y, "converged"),
     "penalty of the wrong sign": (train(X, Y, 1, 200, l2=-0.02), X, Y, "elsewhere"),
     "momentum": (momentum(400), X, Y, "converged"),
+    "swings, every third step": (train(X, Y, 12, 300, every=3), X, Y, "unstable"),
+    "separated, then NaN": ([*train(X, SEPARATED, 1, 9), X[0] * np.nan], X, SEPARATED, "separated"),
     "a bug with no name": (train(X, Y, 1, 300, lambda z, y: expit(2 * z) - y), X, Y, "elsewhere"),
     "overflow": (train(X, Y, 50, 900, l2=1), X, Y, "unstable"),
     "never moves": ([np.zeros(4) for _ in range(5)], X, Y, "elsewhere"),
@@ -133,6 +135,21 @@ def test_outcome(name):
     found = diagnose(*arguments)
     assert summary(found) == (outcome, set())
     found.message.encode("cp1252")
+
+
+def test_the_waves_of_momentum_are_not_noise():
+    assert {diagnose(momentum(steps), X, Y).outcome for steps in range(36, 72, 4)} == {"slow"}
+
+
+def test_a_nan_with_no_overshoot_before_it_is_not_blamed_on_the_rate():
+    found = diagnose([*GOOD[:9], np.full(4, np.nan)], X, Y)
+    assert found.outcome == "unstable"
+    assert "0 / 0" in found.message
+    assert "stable at" not in found.message
+
+
+def test_weights_that_are_integers_never_change():
+    assert "never change" in diagnose(train(X, Y, 0.1, 9, dtype=int), X, Y).message
 
 
 def test_weights_that_end_in_nan_are_judged_by_the_steps_before():
