@@ -137,7 +137,7 @@ def diagnose(
             learning_rate=abs(update.rate) if update else None,
             l2=l2 if update or l2 or outcome == "converged" else None,
             message=" ".join(filter(None, sentences)),
-            _curves=_curves(W, J, standardise="unscaled" in faults),
+            _curves=_curves(W, J),
         )
 
 
@@ -201,12 +201,12 @@ def _faults_of_the_update(W: Array, J: Objective, update: Update | None) -> set[
     return faults
 
 
-def _curves(W: Array, J: Objective, standardise: bool) -> dict[str, tuple[Labels, Array]]:
+def _curves(W: Array, J: Objective) -> dict[str, tuple[Labels, Array]]:
     """The excess loss of this run against the step, and that of a well-chosen run."""
-    model = J.standardised if standardise else J
+    model = J.standardised if J.is_badly_scaled else J
     rate, steps = model.safe_rate, min(max(len(W) - 1, 30), 200)
     good = gradient_descent(model.gradient, J.zero, J.X, J.y, learning_rate=rate, steps=steps)
-    label = f"descent at a rate of {rate:.2g}" + (", standardised" if standardise else "")
+    label = f"descent at a rate of {rate:.2g}" + (", standardised" if J.is_badly_scaled else "")
     theirs, ours = log_spaced(len(W), 120), log_spaced(steps + 1, 40)
     return {
         "your run": (theirs, J.excess(W[theirs])),

@@ -113,6 +113,11 @@ class Objective:
     def steps_from_zero(self) -> float:
         return self.steps_from(self.zero, self.safe_rate)
 
+    @property
+    def is_badly_scaled(self) -> bool:
+        """Whether standardising would save nine steps in ten."""
+        return not self.separated and self.steps_from_zero > 10 * self.standardised.steps_from_zero
+
     @cached_property
     def standardised(self) -> Objective:
         """The same problem, with features of mean 0 and standard deviation 1."""

@@ -120,10 +120,10 @@ def likely_penalties(w: Array, J: Objective) -> Iterator[tuple[float, Array]]:
 
 
 def scaling_is_the_cure(W: Array, J: Objective, update: Update | None) -> bool:
-    """Whether a safe rate needs more steps than were taken, and ten times fewer if standardised."""
+    """Whether the features are so badly scaled that even a safe rate needs more steps than this."""
     if update is None and (len(W) < 3 or not follows_the_gradient(W, J, either_way=True)):
         return False  # a method such as Newton's does not mind the scales
-    return not J.separated and J.steps_from_zero > max(len(W), 10 * J.standardised.steps_from_zero)
+    return J.is_badly_scaled and J.steps_from_zero > len(W)
 
 
 def are_the_losses(losses: Array, W: Array, J: Objective) -> bool:
