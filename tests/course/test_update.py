@@ -51,6 +51,7 @@ def run(capsys):
 
 
 @pytest.mark.parametrize("release", RELEASES)
+@pytest.mark.thorough
 def test_a_solved_course(release, tmp_path, run, later_version):
     course = released_folder(tmp_path, release)
     solutions = json.loads((RELEASED / release / "solutions.json").read_text(encoding="utf-8"))
@@ -149,6 +150,7 @@ def test_without_a_backup_nothing_is_replaced(course, run):
 
 
 @pytest.mark.parametrize("writes", [0, 1, 2])
+@pytest.mark.thorough
 def test_an_interrupted_update_is_finished_by_the_next(writes, course, run, monkeypatch):
     with editing(course / FIRST) as cells:
         answer(cells, "one_hot_rank", "one_hot_rank = 5")

@@ -220,6 +220,7 @@ def grown(rng, depth):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.thorough
 def test_fuzz(seed):
     rng, results = random.Random(seed), 0
     for trial in range(700):
@@ -250,6 +251,7 @@ PARTS = """(@+@) (@*@) (@/@) (@_@) a[@] b[i] b[i,c] q q[@] q[i] f(@) a(@) sum(@)
     d(@,b[i]) d(@,q[c]) sum(@~for~i~in~range(k)) (@<@) logit(@) logsumexp(@) sign(@) (@).T @+O(a)"""
 
 
+@pytest.mark.thorough
 def test_fuzz_of_the_declared_forms():
     rng, results = random.Random(0), 0
 

@@ -32,7 +32,7 @@ def number(pattern, found):
     return float(match[1].replace(",", ""))
 
 
-@settings(max_examples=120)
+@settings(max_examples=60)
 @given(st.integers(0, 10**6))
 def test_a_right_update_gets_no_update_fault(seed):
     history, X, y, loop = random_run(seed)

@@ -60,6 +60,7 @@ def test_a_wrong_answer_is_explained(name, pair):
 
 @pytest.mark.parametrize("name", EXERCISES)
 @pytest.mark.parametrize("junk", ["text", 77.7, [[1, 2], [3]], np.nan, np.ones((2, 2, 2)), {}])
+@pytest.mark.thorough
 def test_junk_is_wrong_and_raises_nothing(name, junk):
     assert check(name, junk).verdict == "wrong"
     assert check(name, lambda *args: junk).verdict == "wrong"

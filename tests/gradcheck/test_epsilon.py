@@ -64,5 +64,6 @@ def test_a_hinge_whose_gradient_ignores_the_margin_is_not_taken_for_a_clip():
 
 
 @pytest.mark.parametrize("kind", [("L2", -1, 1e-8), ("none", 1, 1e-10)])
+@pytest.mark.thorough
 def test_the_property_test_takes_an_epsilon(kind):
     assert_gradient(*corpus.padded("logistic", *kind), binary_problems())

@@ -17,7 +17,12 @@ BUGS = {(name, seed): bug for seed in SEEDS for name, bug in corpus.bugs(seed).i
 CORRECT = {(name, seed): case for seed in SEEDS for name, case in corpus.correct(seed).items()}
 
 
-@pytest.mark.parametrize("key", BUGS, ids=str)
+def keys(cases):
+    """The second seed is left to the thorough tests."""
+    return [pytest.param(key, marks=pytest.mark.thorough) if key[1] else key for key in cases]
+
+
+@pytest.mark.parametrize("key", keys(BUGS), ids=str)
 def test_a_bug_fails_and_is_named(key):
     case, words = BUGS[key]
     check = check_gradient(*case)
@@ -25,7 +30,7 @@ def test_a_bug_fails_and_is_named(key):
     assert words in check.message
 
 
-@pytest.mark.parametrize("key", CORRECT, ids=str)
+@pytest.mark.parametrize("key", keys(CORRECT), ids=str)
 def test_a_correct_gradient_does_not_fail(key):
     assert check_gradient(*CORRECT[key])
 

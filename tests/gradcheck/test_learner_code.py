@@ -212,6 +212,7 @@ def test_a_stub_that_raises_gets_one_line():
         assert_gradient(np.sin, gradient, like=(1.0,))
 
 
+@pytest.mark.thorough
 def test_a_failure_is_short_in_ipython():
     pytest.importorskip("IPython")
     cell = (

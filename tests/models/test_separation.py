@@ -51,6 +51,7 @@ def random_table(seed):
     return X, np.unique(y, return_inverse=True)[1], 2.0 ** rng.integers(-20, 20, d)
 
 
+@pytest.mark.thorough
 def test_agrees_with_linear_programming():
     seen = []
     for seed in range(300):
@@ -128,6 +129,7 @@ def test_beyond_the_exact_limit_classes_that_stand_apart_are_found(apart):
         assert all((int(first) in apart) != (int(c) in apart) for c in rest.split(","))
 
 
+@pytest.mark.thorough
 def test_complete_separation_is_not_pinned_on_one_rare_column():
     [message] = alarms(datasets.digits().X, datasets.digits().y)
     assert "more:" in message

@@ -6,6 +6,7 @@ import symtable
 from itertools import pairwise
 
 import nbformat
+import pytest
 
 from linclass.exercises import solution
 from linclass.exercises._derivation import DerivationJudge
@@ -22,7 +23,11 @@ def prose(cells):
     return "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
 
 
-@every_notebook
+SLOW = ("04", "05", "06", "08", "09", "12", "13")  # these take seconds each
+RUNS = [pytest.param(p, marks=pytest.mark.thorough) if p.name[:2] in SLOW else p for p in PATHS]
+
+
+@pytest.mark.parametrize("path", RUNS, ids=lambda path: path.stem)
 def test_outputs_are_current_and_do_not_depend_on_the_answers(path):
     """The committed outputs come from a run with no exercise solved, and this run solves each."""
     cells = read(path)
