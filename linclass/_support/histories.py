@@ -137,7 +137,7 @@ def _labellings(y: Any, n: int) -> Iterator[tuple[Labels, Array, str]]:
     elif values.shape == (n,):
         classes, first, labels = np.unique(values, return_index=True, return_inverse=True)
         if len(classes) < 2:
-            raise ValueError("y holds only one class, so there is nothing to tell apart.")
+            raise ValueError("y must hold more than one class, or there is nothing to tell apart.")
         coded = values if numeric else labels.astype(float)
         yield labels, coded, "" if numeric else "the classes in sorted order"
         if len(classes) == 2 and classes.tolist() not in ([0, 1], [-1, 1]):
