@@ -36,7 +36,10 @@ def items_of(history: Any) -> Any:
     """The recorded items, as a list or an array."""
     history = getattr(history, "weights", history)  # a Trajectory
     if isinstance(history, Mapping | str) or not isinstance(history, Iterable):
-        raise ValueError("The history must be a list of weights. For one set, write [weights].")
+        raise ValueError(
+            "The history must be a list of weights. For one set, write [weights]. If you kept w "
+            "and b in two lists, write list(zip(ws, bs))."
+        )
     items = np.asarray(history) if hasattr(history, "shape") else list(history)
     if not len(items):
         raise ValueError("The history is empty. In the loop, add history.append(w.copy()).")
@@ -64,7 +67,7 @@ def stack(items: Any) -> list[Array]:
     except (ValueError, TypeError, KeyError, IndexError) as error:
         raise ValueError(
             "The items of the history must be weights that all have one shape. For one set of "
-            f"weights, write [(w, b)]. ({error})"
+            f"weights, write [(w, b)], and for two lists, list(zip(ws, bs)). ({error})"
         ) from None
 
 

@@ -29,7 +29,6 @@ from linclass.diagnosis._outcomes import (
     scaling_is_the_cure,
 )
 from linclass.diagnosis._updates import Update, recognise
-from linclass.sgd import gradient_descent
 from linclass.trajectory import Trajectory
 
 __all__ = ["Diagnosis", "diagnose"]
@@ -106,8 +105,9 @@ def diagnose(
             f"losses has shape {recorded.shape}, but the history has {len(items)} items. Record "
             "one loss with each set of weights."
         )
+    filled = _filled(runs[0].weights[:m])
     with np.errstate(all="ignore"):  # a wrong update may overflow
-        run, update, doubt = _choose([replace(run, weights=run.weights[:m]) for run in runs])
+        run, update, doubt = _choose([replace(run, weights=run.weights[:filled]) for run in runs])
         if update and isinstance(history, Trajectory):  # which may have skipped some steps
             update = replace(update, rate=update.rate / max(np.diff(history.steps)[0], 1))
         faults, remarks = set(), [doubt]
@@ -129,6 +129,8 @@ def diagnose(
                 faults.add("losses")
         if overflowed:
             remarks.append(f"The weights overflow or become NaN at item {m} of the history.")
+        if filled < m:
+            remarks.append(f"From item {filled} on, the history is all zeros, and was left out.")
 
         sentences = [*_advice.explain(outcome, faults, W, J, update, l2, overflowed), *remarks]
         return Diagnosis(
@@ -139,6 +141,12 @@ def diagnose(
             message=" ".join(filter(None, sentences)),
             _curves=_curves(W, J),
         )
+
+
+def _filled(W: Array) -> int:
+    """The length without any zeros at the end, as in an np.zeros that the loop did not fill."""
+    nonzero = np.flatnonzero(W.reshape(len(W), -1).any(axis=1))
+    return int(nonzero[-1]) + 1 if len(nonzero) else len(W)
 
 
 def _choose(runs: list[Run]) -> tuple[Run, Update | None, str]:
@@ -205,10 +213,9 @@ def _curves(W: Array, J: Objective) -> dict[str, tuple[Labels, Array]]:
     """The excess loss of this run against the step, and that of a well-chosen run."""
     model = J.standardised if J.is_badly_scaled else J
     rate, steps = model.safe_rate, min(max(len(W) - 1, 30), 200)
-    good = gradient_descent(model.gradient, J.zero, J.X, J.y, learning_rate=rate, steps=steps)
     label = f"descent at a rate of {rate:.2g}" + (", standardised" if J.is_badly_scaled else "")
     theirs, ours = log_spaced(len(W), 120), log_spaced(steps + 1, 40)
     return {
         "your run": (theirs, J.excess(W[theirs])),
-        label: (ours, model.excess(good.weights[ours])),
+        label: (ours, model.excess(model.descend(steps)[ours])),
     }

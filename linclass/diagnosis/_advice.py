@@ -6,7 +6,7 @@ import numpy as np
 
 from linclass._support.guards import Array
 from linclass.diagnosis._objective import Objective
-from linclass.diagnosis._outcomes import Outcome, has_overshot
+from linclass.diagnosis._outcomes import Outcome, follows_the_gradient, has_overshot, rate_dies_away
 from linclass.diagnosis._updates import Update
 
 _FAULTS = {
@@ -28,6 +28,11 @@ _FAULTS = {
     "sum. Check the signs in your formula, and that no total runs on from step to step "
     "(notebook 2).",
 }
+_NO_MINIMUM = (
+    "The loss has no minimum, because the features separate the classes, wholly or in part. The "
+    "weights will grow for ever. Add an L2 penalty (notebook 6)."
+)
+_STANDARDISE = "From each feature subtract its mean, and divide by its standard deviation."
 BATCH_LOSSES = (
     "The losses that you recorded are not the loss on all the rows. If each is the loss of one "
     "batch, they will jump about even when all is well."
@@ -55,25 +60,22 @@ def explain(
             "The run breaks down, but the steps before show no overshoot. Look in your update for "
             "0 / 0, log(0) or an overflow in exp."
         ]
-    elif outcome in ("slow", "unstable") and not J.separated:
+    elif outcome in ("slow", "unstable"):
         sentences.append(_on_the_rate(J, update))
     if "unscaled" in faults:
         sentences.append(
             "The cause is the scales of the features, which leave no rate both stable and quick. "
-            "From each feature subtract its mean, and divide by its standard deviation. Then "
-            f"descent at a rate of {J.standardised.safe_rate:.2g} takes about "
-            f"{_roughly(J.standardised.steps_from_zero)} steps (notebook 4)."
+            f"{_STANDARDISE} Then {_descent(J.standardised)} (notebook 4)."
         )
+    if outcome == "separated" and J.is_badly_scaled:
+        sentences.append(f"The scales of the features slow descent too. {_STANDARDISE}")
+    if outcome == "unstable" and J.separated:
+        sentences.append(f"There is a second trouble. {_NO_MINIMUM}")
     sentences += [text for fault, text in _FAULTS.items() if fault in faults]
     if outcome == "elsewhere" and update is None and l2 > 0:
         sentences.append("It seems to have stopped a little short.")
     elif outcome == "elsewhere" and update is None and not faults:
-        sentences.append(
-            "Its objective may differ from ours, through a penalty or a bug: check the gradient "
-            "against the loss (notebook 3). Or the history may hide what happens, if it holds "
-            "only some of the steps. Record them all if you can. For example, SGD on rows that are "
-            "never shuffled ends every epoch at one point, a little off the minimum."
-        )
+        sentences.append(_on_going_elsewhere(W, J))
     if l2 < 0:
         sentences.append(
             f"A penalty of {-l2:.3g} has the wrong sign: it pushes the weights outwards, and "
@@ -83,6 +85,11 @@ def explain(
         whose = ", scikit-learn's default (C = 1)" if abs(l2 * len(J.y) - 1) < 0.01 else ""
         sentences.append(
             f"There is an L2 penalty of {l2:.3g}{whose}, which shrinks the weights (notebook 6)."
+        )
+    if update and np.isclose(update.rate * l2, 1):
+        sentences.append(
+            "It wipes out the old weights at every step. If you meant no penalty, look for "
+            "w = -rate × gradient in place of w = w - rate × gradient."
         )
     if update:
         method = "single-row SGD" if update.single_rows else "descent on the mean loss"
@@ -100,10 +107,7 @@ def _on_outcome(outcome: Outcome, W: Array, J: Objective, update: Update | None)
     if outcome == "converged":
         return f"The run converged, to a loss of {J.loss(J.best):.4g}."
     if outcome == "separated":
-        return (
-            "The loss has no minimum, because the features separate the classes, wholly or in "
-            "part. The weights will grow for ever. Add an L2 penalty (notebook 6)."
-        )
+        return _NO_MINIMUM
     if outcome == "noisy":
         return (
             f"The run rattles about at its noise floor, and ends {above}. At a fixed rate, more "
@@ -122,13 +126,38 @@ def _on_outcome(outcome: Outcome, W: Array, J: Objective, update: Update | None)
 
 def _on_the_rate(J: Objective, update: Update | None) -> str:
     if update and update.single_rows:
-        # As in `safe_rate`, but for the row whose curvature can be greatest.
-        rate = 1 / (J.most_variance * np.sum(J.X**2, axis=1).max() + J.penalty.max())
+        rate = J.safe_rate_for_a_row
         return f"For single rows, a rate of {rate:.2g} or less is stable (notebook 5)."
     limit = 1.9 * J.safe_rate  # not 2, or rounding to two digits could overstate it
+    stable = f"On these data, plain descent is stable at any rate below {limit:.2g}"
+    if J.separated:
+        return f"{stable} (notebook 4)."
+    steps = _roughly(J.steps_from_zero)
+    return f"{stable}. A rate of {J.safe_rate:.2g} takes about {steps} steps (notebook 4)."
+
+
+def _descent(J: Objective) -> str:
+    result = "is stable" if J.separated else f"takes about {_roughly(J.steps_from_zero)} steps"
+    return f"descent at a rate of {J.safe_rate:.2g} {result}"
+
+
+def _on_going_elsewhere(W: Array, J: Objective) -> str:
+    """What to look at, when the update is not recognised."""
+    advice = (
+        "Its objective may differ from ours, through a penalty or a bug: check the gradient "
+        "against the loss (notebook 3). Check too that X and y are the ones that the loop used, "
+        "and that the history holds only weights."
+    )
+    if len(W) < 3:
+        return advice
+    start, middle, end = (J.loss(w) for w in W[[0, len(W) // 2, -1]])
+    if end - middle > (middle - start) / 2 > 0:
+        return f"The loss keeps climbing: is a sign flipped? {advice}"
+    if follows_the_gradient(W, J) and rate_dies_away(W, J):
+        return f"The steps go downhill, but die away: does the rate shrink too quickly? {advice}"
     return (
-        f"On these data, plain descent is stable at any rate below {limit:.2g}. A rate "
-        f"of {J.safe_rate:.2g} takes about {_roughly(J.steps_from_zero)} steps (notebook 4)."
+        f"{advice} If it holds only some of the steps, record them all: SGD on rows that are never "
+        "shuffled ends every epoch at one point, a little off the minimum."
     )
 
 

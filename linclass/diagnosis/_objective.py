@@ -12,6 +12,7 @@ from linclass._support.guards import Array, Labels
 from linclass.gradients import cross_entropy_gradient, cross_entropy_hessian
 from linclass.losses import cross_entropy
 from linclass.newton import newton
+from linclass.sgd import gradient_descent
 from linclass.softmax import softmax_gradient, softmax_hessian, softmax_loss
 
 CLOSE_ENOUGH = 1e-6  # a run has converged when its loss is this near to the minimum
@@ -94,6 +95,12 @@ class Objective:
         spread = np.linalg.eigvalsh(self.X.T @ self.X / len(self.X))[-1]
         return float(1 / (self.most_variance * spread + self.penalty.max()))
 
+    @property
+    def safe_rate_for_a_row(self) -> float:
+        """The same for single-row SGD, from the row whose curvature can be greatest."""
+        spread = np.sum(self.X**2, axis=1).max()
+        return float(1 / (self.most_variance * spread + self.penalty.max()))
+
     def steps_from(self, w: Array, rate: float) -> float:
         """About how many steps of descent it takes to converge.
 
@@ -113,10 +120,19 @@ class Objective:
     def steps_from_zero(self) -> float:
         return self.steps_from(self.zero, self.safe_rate)
 
-    @property
+    def descend(self, steps: int) -> Array:
+        """The iterates of a well-chosen run: plain descent from zero, at the safe rate."""
+        return gradient_descent(
+            self.gradient, self.zero, self.X, self.y, learning_rate=self.safe_rate, steps=steps
+        ).weights
+
+    @cached_property
     def is_badly_scaled(self) -> bool:
         """Whether standardising would save nine steps in ten."""
-        return not self.separated and self.steps_from_zero > 10 * self.standardised.steps_from_zero
+        scaled = self.standardised
+        if self.separated:  # there is no bottom to count the steps to, so race the two
+            return scaled.loss(scaled.descend(10)[-1]) < self.loss(self.descend(100)[-1])
+        return self.steps_from_zero > 10 * scaled.steps_from_zero
 
     @cached_property
     def standardised(self) -> Objective:

@@ -19,21 +19,26 @@ _PARALLEL = 0.9  # the cosine of about 25°: directions closer than that count a
 def outcome_of(
     W: Array, J: Objective, update: Update | None, overflowed: bool, wrong_update: bool
 ) -> Outcome:
-    """`W` holds the iterates. All but the first test look at the second half of the run."""
+    """`W` holds the iterates that came before any overflow."""
     if not overflowed and J.is_at_minimum(W[-1]):
         return "converged"
     if wrong_update:
         return "elsewhere"
     if overflowed and (has_overshot(W, J) or not J.separated):
         return "unstable"
-    if J.separated:
+    outcome = _of_the_second_half(W, J, update)
+    if J.separated and outcome != "unstable":  # an overshoot is the first thing to mend
         return "separated"
+    return outcome
+
+
+def _of_the_second_half(W: Array, J: Objective, update: Update | None) -> Outcome:
     if len(W) < 3:
         return "slow" if len(W) == 2 and J.loss(W[1]) < J.loss(W[0]) else "elsewhere"
 
     times = late_times(W)
     excess, one_step_later = J.excess(W[times]), J.excess(W[times + 1])
-    rounding = 1e-6 * excess.min()  # a smaller change may be the rounding of a float32
+    rounding = 1e-6 * np.abs(excess).min()  # a smaller change may be the rounding of a float32
     rises = one_step_later > excess + rounding
     if update and not update.single_rows:
         too_steep = update.rate * J.curvatures(J.best)[0][-1] > 2  # the limit of notebook 4
@@ -44,8 +49,10 @@ def outcome_of(
     if (changes > rounding).any() and (changes < -rounding).any():
         return _of_a_run_that_bounces(W, path, J, update)
     start, middle, end = path[0], path[len(path) // 2], path[-1]
-    if update or follows_the_gradient(W, J):
-        return "slow" if end < middle else "unstable"
+    if update or (follows_the_gradient(W, J) and not rate_dies_away(W, J)):
+        return "unstable" if end > middle else "slow"
+    if start - end > (J.excess(W[:1])[0] - start) / 4 > 0:
+        return "slow"  # it still falls at over a quarter of the pace of its first half
     # If the falls shrink geometrically, second² / (first − second) more is to come. A run that
     # will not cover even a tenth of what is left is settling at some other point.
     first, second = start - middle, middle - end
@@ -66,7 +73,8 @@ def _of_a_run_that_bounces(W: Array, path: Array, J: Objective, update: Update |
     earlier, later = (quarter.mean() for quarter in np.array_split(path, 2))
     at_first, knowing_nothing = J.excess(np.array([W[0], J.zero]))
     if later > max(knowing_nothing, 1.1 * at_first) and later > earlier / 2:
-        return "unstable"  # clearly worse than at the start, and not recovering
+        # It is clearly worse than at the start, and is not recovering.
+        return "noisy" if update and update.rate <= J.safe_rate_for_a_row else "unstable"
     # Noise averages out. So the mean of the iterates shows how much of the excess is noise.
     [without_noise] = J.excess(W[late_times(W)].mean(axis=0)[None])
     noise = 1 - without_noise / path.mean()
@@ -106,24 +114,44 @@ def follows_the_gradient(W: Array, J: Objective, either_way: bool = False) -> bo
     return bool(np.median(np.abs(cosines) if either_way else cosines) > _PARALLEL)
 
 
+def rate_dies_away(W: Array, J: Objective) -> bool:
+    """Whether the step for each unit of gradient shrinks tenfold in the second half of the run.
+
+    A rate of 1/t only halves, and gets there in the end. A rate of 0.9ᵗ stops for good.
+    """
+    middle, last = (
+        np.linalg.norm(W[t + 1] - W[t]) / np.linalg.norm(J.gradient(W[t]))
+        for t in late_times(W)[[0, -1]]
+    )
+    return bool(last < middle / 10)
+
+
 def likely_penalties(w: Array, J: Objective) -> Iterator[tuple[float, Array]]:
     """Each l2 under which w may be the best fit, and the weights that it applies to."""
     for penalised in (J.slopes, np.ones_like(w)):
         yield 1 / len(J.y), penalised  # scikit-learn's default, C = 1
         # At the bottom of a penalised loss, the gradient of the plain one is −l2 × w. We allow 5%,
         # since a solver stops a little short.
-        pull, gradient = penalised * w, J.gradient(w)
-        l2 = float(-np.vdot(gradient, pull) / np.vdot(pull, pull))
-        fits = np.linalg.norm(gradient + l2 * pull) < 0.05 * np.linalg.norm(gradient)
-        if l2 > 0 and fits and penalised.sum() > 1:  # one weight alone fits some penalty
+        l2, misfit = _as_multiple(-J.gradient(w), penalised * w)
+        # A run that stopped early nearly meets that too. But its w lies just as nearly along the
+        # gradient at zero, where it began.
+        _, misfit_at_zero = _as_multiple(-J.gradient(J.zero), penalised * w)
+        several_weights = penalised.sum() > 1  # one weight alone fits some penalty
+        if l2 > 0 and misfit < 0.05 and misfit < misfit_at_zero / 3 and several_weights:
             yield l2, penalised
+
+
+def _as_multiple(a: Array, b: Array) -> tuple[float, float]:
+    """The multiple of b that is nearest to a, and the share of a that it leaves unexplained."""
+    multiple = float(np.vdot(a, b) / np.vdot(b, b))
+    return multiple, float(np.linalg.norm(a - multiple * b) / np.linalg.norm(a))
 
 
 def scaling_is_the_cure(W: Array, J: Objective, update: Update | None) -> bool:
     """Whether the features are so badly scaled that even a safe rate needs more steps than this."""
     if update is None and (len(W) < 3 or not follows_the_gradient(W, J, either_way=True)):
         return False  # a method such as Newton's does not mind the scales
-    return J.is_badly_scaled and J.steps_from_zero > len(W)
+    return J.is_badly_scaled and (J.separated or J.steps_from_zero > len(W))
 
 
 def are_the_losses(losses: Array, W: Array, J: Objective) -> bool:

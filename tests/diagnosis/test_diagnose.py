@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.linear_model import LogisticRegression
 
 from linclass import datasets, gradients, sgd
@@ -250,6 +251,8 @@ def with_nan(array):
         (([np.zeros(7)], X[:, 1:], Y), r"\(7,\).* 3 features"),
         (((np.zeros(3), 0.0), X[:, 1:], Y), r"\[\(w, b\)\]"),
         (({"w": np.zeros(3), "b": 0}, X[:, 1:], Y), r"\[weights\]"),
+        (({"w": [w[1:] for w in GOOD], "b": [w[0] for w in GOOD]}, X, Y), "zip"),
+        ((([w[1:] for w in GOOD], [w[0] for w in GOOD]), X, Y), "zip"),
         (([np.zeros(4), np.zeros(3)], X, Y), "one shape"),
         (([np.full(4, np.nan)], X, Y), "already NaN"),
         ((GOOD, with_nan(X), Y), r"X\[1, 3\] is NaN"),
@@ -281,8 +284,78 @@ def test_a_trajectory_that_skips_steps_gives_the_rate_of_one_step():
     assert diagnose(run, X, Y).learning_rate == pytest.approx(1e-5, rel=1e-3)
 
 
-@pytest.mark.parametrize(("solver", "C"), [("liblinear", 1), ("lbfgs", 0.1)])
+@pytest.mark.parametrize(("solver", "C"), [("liblinear", 1), ("lbfgs", 0.1), ("lbfgs", 0.001)])
 def test_other_penalties_of_scikit_learn(solver, C):
     model = LogisticRegression(solver=solver, C=C).fit(X[:, 1:], Y)
     found = diagnose([(model.coef_, model.intercept_)], X[:, 1:], Y)
     assert (found.outcome, found.l2) == ("converged", pytest.approx(1 / (120 * C), rel=0.02))
+
+
+def with_schedule(rates):
+    history = [np.zeros(4)]
+    for rate in rates:
+        history.append(history[-1] - rate * X.T @ right(X @ history[-1], Y) / len(Y))
+    return history
+
+
+@pytest.mark.parametrize("rate", [1e-4, 1e-2, 0.1])
+def test_stopping_early_is_not_taken_for_a_penalty(rate):
+    for history in (with_schedule(rate * 0.9 ** np.arange(200)), train(X, Y, rate, 9)[-1:]):
+        found = diagnose(history, X, Y)
+        assert (found.outcome, found.l2) == ("elsewhere", None)
+
+
+def test_a_rate_that_dies_away_is_not_told_to_run_for_longer():
+    t = np.arange(1, 300)
+    found = diagnose(with_schedule(0.5 * 0.95**t), X, Y)
+    assert (summary(found), "shrink too quickly" in found.message) == (("elsewhere", set()), True)
+    assert diagnose(with_schedule(0.5 / t), X, Y).outcome == "slow"
+
+
+def test_only_a_loss_that_keeps_climbing_is_asked_about_its_signs():
+    climbing = diagnose(train(X, Y, -0.01, 300, batch=8), X, Y)
+    other_table = diagnose(GOOD, MARKS, Y)
+    assert summary(climbing) == summary(other_table) == ("elsewhere", set())
+    assert ("sign" in climbing.message, "sign" in other_table.message) == (True, False)
+
+
+@pytest.mark.parametrize(("load", "rate"), [(load_breast_cancer, 1e-3), (load_iris, 5)])
+def test_an_overshoot_on_separated_classes_is_named_first(load, rate):
+    raw, y = load(return_X_y=True)
+    X = np.column_stack([np.ones(len(y)), raw])
+    Z = np.column_stack([np.ones(len(y)), (raw - raw.mean(axis=0)) / raw.std(axis=0)])
+    found = diagnose(train(X, y, rate, 100), X, y)
+    assert (summary(found), "no minimum" in found.message) == (("unstable", {"unscaled"}), True)
+
+    slowed = diagnose(train(X, y, number("any rate below #", found), 100), X, y)
+    scaled = diagnose(train(Z, y, number("descent at a rate of #", found), 100), Z, y)
+    assert summary(slowed) == summary(scaled) == ("separated", set())
+    assert ("scales" in slowed.message, "scales" in scaled.message) == (True, False)
+
+
+@pytest.mark.parametrize("unfilled", [1, 200])
+def test_an_array_that_the_loop_did_not_fill(unfilled):
+    found = diagnose(np.vstack([GOOD, np.zeros((unfilled, 4))]), X, Y)
+    assert found
+    assert "From item 301 on" in found.message
+
+
+def test_a_step_that_replaces_the_weights_is_pointed_out():
+    history = [np.zeros(4)]
+    for _ in range(30):
+        history.append(-0.5 * X.T @ right(X @ history[-1], Y) / len(Y))
+    assert "wipes out" in diagnose(history, X, Y).message
+    assert "wipes out" not in diagnose(train(X, Y, 0.5, 30, l2=1), X, Y).message
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_short_run_of_small_batches_is_on_its_way(seed):
+    X, y = table(seed, n=20)
+    assert diagnose(train(X, y, 1e-3, 30, batch=8, every=2), X, y).outcome in ("slow", "separated")
+
+
+def test_a_rate_that_the_advice_calls_stable_is_not_called_unstable():
+    X, _ = table(0, n=300, d=2)
+    y = np.arange(300) % 2  # the features know nothing, so the noise floor is above the start
+    rate = number("a rate of # or less", diagnose(train(X, y, 30, 300, batch=1), X, y))
+    assert diagnose(train(X, y, 0.9 * rate, 600, batch=1), X, y).outcome == "noisy"
