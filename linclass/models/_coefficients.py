@@ -1,76 +1,98 @@
-"""`weights_`, `coef_` and `intercept_`: three views of one array, which a user may change."""
+"""`weights_`, `coef_` and `intercept_`: three forms of the same weights, which a user may assign.
+
+Reading one gives a copy, so that `w = model.weights_; w -= step` leaves the model alone. But then
+`model.coef_[0, 1] = 0` does too, which a user of scikit-learn would not expect. So each copy is
+remembered, and one that has been changed draws a warning.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
-from linclass._support.errors import NotFittedError
+from linclass._support.errors import NotFittedError, warn
 from linclass._support.guards import Array, finite
 from linclass.models._solve.fit import CentredWeights
 
 
 class Coefficients:
-    """As in scikit-learn, predictions follow both `model.coef_ = c` and `model.coef_[0, 1] = 0`."""
-
     _binary: ClassVar[bool]
     _weights: CentredWeights  # as fitted
-    _current: Array  # as the user sees them: a row for each term, and a column for each score
+    _assigned: Array | None = None  # by the user: a row for each term, and a column for each score
+    _copies: Mapping[str, tuple[Array, Array]] = {}  # the last one read, and its original
 
     @property
     def weights_(self) -> Array:
-        """The intercept and then the slopes: (p,), or (p, k) for softmax. It can be set."""
-        return self._require_current()[:, 0] if self._binary else self._require_current()
+        """The intercept and then the slopes: (p,), or (p, k) for softmax. It can be assigned."""
+        w = self._weights_in_force().uncentred
+        return self._copy("weights_", w[:, 0] if self._binary else w)
 
     @weights_.setter
     def weights_(self, value: Any) -> None:
         w = np.atleast_1d(finite(value, "weights_"))
-        if hasattr(self, "_weights") and w.shape != self.weights_.shape:
-            raise ValueError(f"weights_ must have shape {self.weights_.shape}, not {w.shape}.")
-        self._assign(w[0], w[1:].T)
+        if hasattr(self, "_weights"):
+            p, k = self._weights.uncentred.shape
+            if w.shape != (shape := (p,) if self._binary else (p, k)):
+                raise ValueError(f"weights_ must have shape {shape}, not {w.shape}.")
+        self._assign("weights_", w[0], w[1:].T)
 
     @property
     def intercept_(self) -> Array:
-        """The first row of `weights_`, as in scikit-learn. It can be set."""
-        return np.asarray(self._require_current()[0])
+        """The first row of `weights_`, as in scikit-learn. It can be assigned."""
+        return self._copy("intercept_", self._weights_in_force().uncentred[0])
 
     @intercept_.setter
     def intercept_(self, value: Any) -> None:
-        no_slopes = np.empty((np.size(value), 0))
-        self._assign(value, self.coef_ if hasattr(self, "_current") else no_slopes)
+        no_coef = np.empty((np.size(value), 0))
+        coef = self._weights_in_force().slopes.T if self._has_weights() else no_coef
+        self._assign("intercept_", value, coef)
 
     @property
     def coef_(self) -> Array:
-        """The slopes, with a row for each score, as in scikit-learn. It can be set."""
-        return self._require_current()[1:].T
+        """The slopes, with a row for each score, as in scikit-learn. It can be assigned."""
+        return self._copy("coef_", self._weights_in_force().slopes.T)
 
     @coef_.setter
     def coef_(self, value: Any) -> None:
-        self._assign(self.intercept_ if hasattr(self, "_current") else 0, value)
+        intercept = self._weights_in_force().uncentred[0] if self._has_weights() else 0
+        self._assign("coef_", intercept, value)
 
-    def _assign(self, intercept: Any, coef: Any) -> None:
-        """Make a new array, so that an earlier `saved = model.coef_` keeps its values."""
-        intercept, coef = finite(intercept, "intercept_"), np.atleast_2d(finite(coef, "coef_"))
-        if hasattr(self, "_weights") and coef.shape != self.coef_.shape:
-            raise ValueError(f"coef_ must have shape {self.coef_.shape}, not {coef.shape}.")
-        if intercept.size not in (1, len(coef)):
-            raise ValueError(f"intercept_ must have shape ({len(coef)},), not {intercept.shape}.")
-        self._current = np.vstack([np.broadcast_to(intercept.ravel(), len(coef)), coef.T])
-
-    def _require_current(self) -> Array:
-        if not hasattr(self, "_current"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y).")
-        return self._current
-
-    def _is_as_fitted(self) -> bool:
-        w = self._require_current()
-        return hasattr(self, "_weights") and np.array_equal(
-            w, self._weights.uncentred, equal_nan=True
-        )
+    def _has_weights(self) -> bool:
+        return hasattr(self, "_weights") or self._assigned is not None
 
     def _weights_in_force(self) -> CentredWeights:
-        if self._is_as_fitted():
-            return self._weights  # the same weights, in a form that keeps more digits
-        w = finite(self._current, "weights_")
-        return CentredWeights(np.zeros(len(w) - 1), w[0], w[1:])
+        if not self._has_weights():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit(X, y).")
+        w = self._assigned
+        return self._weights if w is None else CentredWeights(np.zeros(len(w) - 1), w[0], w[1:])
+
+    def _assign(self, name: str, intercept: Any, coef: Any) -> None:
+        intercept, coef = finite(intercept, "intercept_"), np.atleast_2d(finite(coef, "coef_"))
+        fitted = hasattr(self, "_weights")
+        if fitted and coef.shape != (shape := self._weights.slopes.T.shape):
+            raise ValueError(f"coef_ must have shape {shape}, not {coef.shape}.")
+        if intercept.size not in (1, len(coef)):
+            raise ValueError(f"intercept_ must have shape ({len(coef)},), not {intercept.shape}.")
+        w = np.vstack([np.broadcast_to(intercept.ravel(), len(coef)), coef.T])
+        self._assigned = None if fitted and np.array_equal(w, self._weights.uncentred) else w
+        self._forget_copy(name)
+
+    def _copy(self, name: str, original: Array) -> Array:
+        self._warn_of_changed_copies(only=name)
+        copy = original.copy()
+        self._copies = {**self._copies, name: (copy, original)}
+        return copy
+
+    def _forget_copy(self, name: str) -> None:
+        self._copies = {other: pair for other, pair in self._copies.items() if other != name}
+
+    def _warn_of_changed_copies(self, only: str | None = None) -> None:
+        for name, (copy, original) in self._copies.items():
+            if only in (None, name) and not np.array_equal(copy, original, equal_nan=True):
+                self._forget_copy(name)
+                warn(
+                    f"An array read from {name} was changed in place. It is a copy, so the model "
+                    f"is as it was. To change the model, assign the array: model.{name} = ..."
+                )

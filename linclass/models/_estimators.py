@@ -68,7 +68,7 @@ class _Classifier(Coefficients, MetadataRouting):
 
         problems = find_problems(solution, sample, coding, outcomes.classes.tolist(), l2)
         self._coding, self._weights = coding, solution.weights
-        self._current = solution.weights.uncentred.copy()
+        self._assigned, self._copies = None, {}
         self._problems = list(problems.values())
         self._inference = None if l2 or problems else infer(solution, sample, outcomes)
         self.classes_ = outcomes.classes
@@ -182,25 +182,21 @@ class _Classifier(Coefficients, MetadataRouting):
         return twin
 
     def __getstate__(self) -> dict[str, Any]:
-        state = _pickles.pack(vars(self))
-        if "_current" in state and self._is_as_fitted():
-            del state["_current"]  # another machine may round it otherwise, and take it as changed
-        return state
+        return _pickles.pack({key: v for key, v in vars(self).items() if key != "_copies"})
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(_Classifier().get_params() | _pickles.unpack(state))
-        if hasattr(self, "_weights") and "_current" not in state:
-            self._current = self._weights.uncentred.copy()
 
     def _coding_in_force(self) -> Coding:
         """A model that was given its weights, and never fitted, takes columns of numbers."""
-        d = self.coef_.shape[1]
+        d = len(self._weights_in_force().slopes)
         if hasattr(self, "_coding"):
             return self._coding
         names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(d)])
         return Coding(hasattr(self, "feature_names_in_"), dict.fromkeys(names, ()))
 
     def _scores(self, table: Table, counts: Array | None = None) -> Array:
+        self._warn_of_changed_copies()
         weights, name = self._weights_in_force(), type(self).__name__
         k, rows = len(getattr(self, "classes_", ())), len(weights.offset)
         agree = (k, rows) == (2, 1) if self._binary else k == rows > 1
@@ -219,7 +215,9 @@ class _Classifier(Coefficients, MetadataRouting):
         return np.take(self.classes_, best)
 
     def _require_inference(self, result: str) -> Inference:
-        if not self._is_as_fitted():
+        self._weights_in_force()  # raises if there are none
+        self._warn_of_changed_copies()
+        if self._assigned is not None:
             raise ValueError(
                 f"This model has no {result}: its weights were set by hand, through coef_, "
                 "intercept_ or weights_, and are not those of a fit. To get that, refit the model."

@@ -17,9 +17,9 @@ CASES = [(LogisticRegression, DONNER.y), (SoftmaxRegression, np.arange(45) % 3)]
 CHANGES = [
     "model.coef_ = model.coef_[:, ::-1] / 9",
     "model.coef_ *= 2",
-    "model.coef_[0, 1] = 0",
+    "c = model.coef_; c[0, 1] = 0; b = model.intercept_; model.coef_ = c",
     "model.intercept_ = 1.5",
-    "model.intercept_[0] += 1",
+    "model.intercept_ += 1",
     "saved = model.coef_; model.coef_ = 0 * saved; model.coef_ = saved / 2",
 ]
 
@@ -47,13 +47,32 @@ def test_a_change_acts_as_in_scikit_learn(estimator, y, change):
     assert repr(model.fit(X, y).summary()) == repr(estimator().fit(X, y).summary())
 
 
+@pytest.mark.parametrize(("estimator", "y"), CASES)
+@pytest.mark.parametrize(
+    "change",
+    [
+        "w = model.weights_; w -= 0.1",
+        "slopes = model.coef_[0]; slopes *= 12",
+        "model.coef_[0, 1] = 0",
+        "model.intercept_[0] += 1; model.coef_ = model.coef_",
+    ],
+)
+def test_a_change_in_place_leaves_the_model_alone_as_in_every_release(estimator, y, change):
+    model, untouched = estimator().fit(X, y), estimator().fit(X, y)
+    exec(change, {"model": model})
+    with pytest.warns(UserWarning, match="It is a copy.*assign"):
+        assert_array_equal(model.predict_proba(X), untouched.predict_proba(X))
+    assert repr(model.summary()) == repr(untouched.summary())
+    assert_array_equal(model.weights_, untouched.weights_)
+
+
 def test_weights_are_those_of_the_teaching_functions():
     model = LogisticRegression().fit(DONNER.table, DONNER.y)
     fitted, w = model.weights_, np.array([-1.0, 0.05, 0.5])
     model.weights_ = w
-    model.weights_[2] = 2
-    assert (w[2], model.intercept_.tolist(), model.coef_.tolist()) == (0.5, [-1], [[0.05, 2]])
-    right = sigmoid(add_intercept(X) @ [-1, 0.05, 2])
+    w[2] = 2
+    assert (model.intercept_.tolist(), model.coef_.tolist()) == ([-1], [[0.05, 0.5]])
+    right = sigmoid(add_intercept(X) @ [-1, 0.05, 0.5])
     assert_allclose(model.predict_proba(DONNER.table)[:, 1], right)
     model.weights_ = fitted
     assert_array_equal(model.summary().estimate, fitted)
