@@ -17,7 +17,7 @@ from linclass.glm import sigmoid
 from linclass.models import _pickles
 from linclass.models._coefficients import Coefficients
 from linclass.models._comparison import require_nested
-from linclass.models._inference import Inference, critical_value, infer, log_odds_and_errors, stored
+from linclass.models._inference import Inference, critical_value, infer, probability_limits, stored
 from linclass.models._problems import find_problems
 from linclass.models._routing import MetadataRouting
 from linclass.models._solve.fit import require_within_limits, solve
@@ -104,8 +104,7 @@ class _Classifier(Coefficients, MetadataRouting):
         """Lower and upper limits for `predict_proba`: Wald's, on the scale of the log odds."""
         root = stored(self._require_inference("intervals").root, "the covariance")
         z, matrix = critical_value(level), self._coding.matrix(read_table(X), type(self).__name__)
-        log_odds, errors = log_odds_and_errors(matrix, self._weights, root)
-        return sigmoid(log_odds - z * errors), sigmoid(log_odds + z * errors)
+        return probability_limits(matrix, self._weights, root, z)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy: the share of the rows whose label `predict` gets right."""

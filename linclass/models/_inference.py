@@ -6,10 +6,11 @@ A root of a covariance matrix C is any matrix R with RᵀR = C. It keeps digits 
 from __future__ import annotations
 
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real
 from statistics import NormalDist
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -18,9 +19,9 @@ from linclass.models._comparison import sketch
 from linclass.models._solve.fit import CentredWeights, Solution
 from linclass.models._solve.sample import Sample
 from linclass.models._tables.outcomes import Outcomes
-from linclass.softmax import softmax
 
 T = TypeVar("T")
+Pieces: TypeAlias = Iterator[tuple[Any, Array, Array]]  # some rows, their (k, n) log odds, errors
 _CELLS_AT_ONCE = 2**18  # 2 MB of floats, so that intervals for many rows need little memory
 
 
@@ -83,54 +84,69 @@ def root_against(root: Array, centre: Array, against: int) -> Array:
     return root.transpose(0, 2, 1)
 
 
-def log_odds_and_errors(X: Array, weights: CentredWeights, root: Array) -> tuple[Array, Array]:
-    """Each class's log odds against all the others, (n, k), and their standard errors."""
+def probability_limits(
+    X: Array, weights: CentredWeights, root: Array, z: float
+) -> tuple[Array, Array]:
+    """Each class's log odds against the rest, ± z standard errors, as (n, k) probabilities."""
     m, k = len(root), root.shape[1] + 1
-    log_odds, errors = np.empty((2, len(X), k))
-    if k > 2:
-        # The covariance is quicker than its root, and keeps its digits if the terms are whitened.
-        Q, whitener = np.linalg.qr(root.reshape(m * (k - 1), -1))
-        Q = Q.reshape(m, m)
-        covariance = (Q.T @ Q).reshape(2 * root.shape[1:])
-    step = 1 + _CELLS_AT_ONCE // m
-    for rows in (slice(i, i + step) for i in range(0, len(X), step)):
-        scores, Z = weights.by_class(weights.scores(X[rows])), weights.centred(X[rows])
-        if k == 2:
-            log_odds[rows] = scores - scores[:, ::-1]
-            errors[rows] = np.linalg.norm(Z @ root[:, 0].T, axis=1, keepdims=True)
-        else:
-            scores = np.asfortranarray(scores)  # sums over a few classes are then quicker
-            log_odds[rows], errors[rows] = _delta_method(scores, Z @ whitener.T, covariance)
-    return log_odds, errors
+    lower, upper = np.empty((2, len(X), k))
+    pieces = _two_classes if k == 2 else _many_classes
+    for rows, log_odds, errors in pieces(X, weights, root, 1 + _CELLS_AT_ONCE // m):
+        with np.errstate(over="ignore"):  # the sigmoid, in its quickest form
+            lower[rows] = 1 / (1 + np.exp(z * errors - log_odds)).T
+            upper[rows] = 1 / (1 + np.exp(-z * errors - log_odds)).T
+    return lower, upper
 
 
-def _delta_method(scores: Array, Z: Array, covariance: Array) -> tuple[Array, Array]:
-    """The same for three classes or more. The weights' `covariance` is (k − 1, p, k − 1, p).
+def _two_classes(X: Array, weights: CentredWeights, root: Array, at_once: int) -> Pieces:
+    for rows in (slice(i, i + at_once) for i in range(0, len(X), at_once)):
+        scores = weights.by_class(weights.scores(X[rows])).T
+        errors = np.linalg.norm(weights.centred(X[rows]) @ root[:, 0].T, axis=1)
+        yield rows, scores - scores[::-1], errors
 
-    Let V be the covariance of a row's scores, and e_c the c-th unit vector. The log odds of class
-    c have the gradient (e_c − P) / (1 − P_c), and so the variance (V_cc − 2 (VP)_c + PᵀVP) /
-    (1 − P_c)². One product VP thus serves every class but the likeliest, t, for which 1 − P_t may
-    round to 0. Its gradient is e_t − U, where U holds the probabilities given that it is not t.
+
+def _many_classes(X: Array, weights: CentredWeights, root: Array, at_once: int) -> Pieces:
+    """Rows are taken together if they have the same likeliest class, t."""
+    m, k = len(root), root.shape[1] + 1
+    # The covariance is quicker than its root, and keeps its digits if the terms are whitened.
+    Q, whitener = np.linalg.qr(root.reshape(m * (k - 1), -1))
+    Q, p = Q.reshape(m, m), len(whitener)
+    covariance = np.zeros((k, p, k, p))
+    covariance[:-1, :, :-1] = (Q.T @ Q).reshape(k - 1, p, k - 1, p)
+    w = np.vstack([weights.offset, weights.slopes]).T
+    likeliest = (X @ weights.slopes + weights.uncentred[0]).argmax(axis=1)
+    for t in np.flatnonzero(np.bincount(likeliest)):
+        others = np.delete(np.arange(k), t)
+        C = covariance[others] - covariance[t]  # of each other class's weights less those of t
+        C = C.take(others, axis=2) - C[:, :, [t]]
+        group = np.flatnonzero(likeliest == t)
+        for rows in np.split(group, range(at_once, len(group), at_once)):
+            Z = weights.centred(X.take(rows, axis=0)).T
+            yield rows, *_delta_method((w[others] - w[t]) @ Z, whitener @ Z, C, t)
+
+
+def _delta_method(scores: Array, Z: Array, C: Array, t: np.intp) -> tuple[Array, Array]:
+    """The log odds and their errors, from the (k − 1, n) scores of the other classes less t's.
+
+    Let V be the covariance of a row's scores, P their probabilities, and U the same given that the
+    class is not t. The log odds of t have the gradient −U, and so the variance UᵀVU. Those of any
+    other class c have the gradient (e_c − P) / (1 − P_c), where e_c is a unit vector, and so the
+    variance (V_cc − 2 (VP)_c + PᵀVP) / (1 − P_c)². P is a multiple of U, so one product VU serves
+    them all. No P_c is above ½, so the division is safe.
     """
-    (n, k), m = scores.shape, len(covariance) * Z.shape[1]
-    top = scores.argmax(axis=1)
-    is_top = np.equal(top[:, None], np.arange(k), order="F")
-    P, U = softmax(scores), softmax(np.where(is_top, -np.inf, scores))
-    rest = P.sum(axis=1, where=~is_top, keepdims=True)  # 1 − P_t
+    m, highest = len(C) * len(Z), scores.max(axis=0)
+    U = np.exp(scores - highest)
+    log_odds_against_t = highest + np.log(U.sum(axis=0))
+    U /= U.sum(axis=0)
+    odds_against_t = np.exp(log_odds_against_t)
+    not_t = odds_against_t / (1 + odds_against_t)
+    not_c = 1 - not_t * U
 
-    diagonal, V_top, VU = np.zeros((3, n, k))  # the last class is pinned, so its entries stay 0
-    for c, C in enumerate(covariance):
-        diagonal[:, c] = np.vecdot(Z @ C[:, c], Z)
-        rows = Z[top == c]
-        V_top[top == c, :-1] = np.vecdot(np.tensordot(rows, C, axes=1), rows[:, None])
-    products = (U[:, :-1, None] * Z[:, None]).reshape(n, m) @ covariance.reshape(m, m)
-    VU[:, :-1] = np.vecdot(products.reshape(n, k - 1, -1), Z[:, None])
-    VP = (1 - rest) * V_top + rest * VU
-
-    others = np.where(is_top, 1.0, 1 - P)  # the entries for t are filled in below
-    variance = (diagonal - 2 * VP + np.vecdot(P, VP)[:, None]) / others**2
-    variance[is_top] = (diagonal - 2 * VU)[is_top] + np.vecdot(U, VU)
-    log_odds = scores - scores.max(axis=1, keepdims=True) + np.log((1 - rest) / others)
-    runner_up = scores.max(axis=1, where=~is_top, initial=-np.inf)
-    log_odds[is_top] = scores[is_top] - runner_up + np.log(U.max(axis=1))
-    return log_odds, np.sqrt(np.maximum(variance, 0))
+    products = C.reshape(m, m) @ (U[:, None] * Z).reshape(m, -1)
+    VU = np.einsum("cjn,jn->cn", products.reshape(len(C), *Z.shape), Z)
+    UVU = (U * VU).sum(axis=0)
+    diagonal = np.array([np.einsum("jn,jn->n", C[c, :, c] @ Z, Z) for c in range(len(C))])
+    variance = (diagonal - 2 * not_t * VU + not_t**2 * UVU) / not_c**2
+    log_odds = scores + np.log((1 - not_t) / not_c)
+    errors = np.sqrt(np.maximum(np.insert(variance, t, UVU, axis=0), 0))
+    return np.insert(log_odds, t, -log_odds_against_t, axis=0), errors
