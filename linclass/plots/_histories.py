@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from linclass._support.calls import parameters
 from linclass._support.guards import Array, Function, finite
 from linclass._support.histories import Run, items_of, parts_of, read_runs, stack, usable
 from linclass.gradients import cross_entropy_gradient, squared_error_gradient
@@ -57,14 +58,14 @@ class Experiment:
             if w.size != self.runs[0].final.size:
                 raise ValueError(f"best must hold {self.runs[0].final.size} weights, not {w.size}.")
             return Minimum(float(self.losses(w[None])[0]), w, found=True)
-        ends = np.array([run.weights[j] for run in self.runs for j in (0, -1)])
-        heights = self.losses(ends)
+        # Search onwards from the lowest end of a run, or from its start if it only got worse.
+        paths = [path for run in self.runs for path in (run.weights[:1], run.weights)]
+        heights = self.losses(np.array([path[-1] for path in paths]))
         if not np.isfinite(heights).any():
             raise ValueError("The loss is NaN or infinite at the start and the end of every run.")
-        start = ends[np.nanargmin(heights)]
         known = next((gradient for loss, gradient in _GRADIENTS if loss is self.loss), None)
         slope = None if known is None else lambda w: known(*self.form(w))
-        return minimum(self.loss_at, slope, start, start - ends[0], self.X)
+        return minimum(self.loss_at, slope, paths[np.nanargmin(heights)], self.X)
 
 
 def experiment(runs: Runs, loss: Function | None, X: Any, y: Any) -> Experiment:
@@ -84,7 +85,10 @@ def experiment(runs: Runs, loss: Function | None, X: Any, y: Any) -> Experiment:
     groups = [(label, list(map(trajectory, group))) for label, group in histories]
     if len({run.final.size for _, group in groups for run in group}) > 1:
         raise ValueError("The runs must all have weights of one shape.")
-    return Experiment(groups, loss, finite(X, "X"), find_form(loss, item, X, y), names, flatten)
+    form = find_form(loss, item, X, y)
+    if len(form(groups[0][1][0].final)) == len(parameters(loss)) == 4:  # loss(w, b, X, y)
+        names = parameters(loss)[:2]
+    return Experiment(groups, loss, finite(X, "X"), form, names, flatten)
 
 
 def labelled(things: Any) -> list[tuple[str | None, Any]]:

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from linclass._support.guards import Array, Function, finite, floats
 from linclass._support.histories import log_spaced, usable
 from linclass.plots._histories import Runs, experiment, labelled
+from linclass.plots._minimum import ROUNDING
 from linclass.plots._style import USES_A_COLOUR, always_numbered, axes, colour, colours_used, legend
 from linclass.trajectory import Trajectory
 
@@ -121,7 +122,7 @@ def plot_convergence(
     curves = {run: setup.losses(run.weights[shown[run]]) for run in setup.runs}
     seen = min(np.fmin.reduce(curve) for curve in curves.values())
     floor = min(bottom.loss, seen)
-    rounding = 1e-16 * max(1, abs(floor))
+    rounding = ROUNDING * max(1, abs(floor))
 
     ax, anything = axes(ax), False
     for i, (label, group) in enumerate(setup.groups, start=colours_used(ax)):
@@ -154,7 +155,7 @@ def plot_convergence(
         raise ValueError("There is nothing to draw: no run recorded a step with a finite loss.")
     ylabel = "excess loss" if bottom.found else "loss − lowest loss seen"
     ax.set(xscale="log", yscale="log", xlabel="epochs", ylabel=ylabel)
-    _show_a_tenfold_fall(ax)
+    _leave_room_below(ax, ax.dataLim.ymax / 10)
     always_numbered(ax.xaxis)
     always_numbered(ax.yaxis)
     return legend(ax)
@@ -169,16 +170,20 @@ def plot_losses(
     """Losses that you recorded, one for each step: a list, or a dict of lists by label.
 
     Given the `minimum`, it draws the excess over that on a log axis, where slow and fast descent
-    are easy to tell apart. Losses that span a factor of over 1,000 get a log axis too.
+    are easy to tell apart. Losses that span a factor of over 1,000 get a log axis too. A
+    linear axis spans at least a tenth of the loss, so a run that has hardly moved looks flat.
 
     >>> plot_losses([0.9, 0.6, 0.52], minimum=0.5).get_ylabel()
     'excess loss'
     """
     floor = 0.0 if minimum is None else finite(minimum, "minimum").item()
-    rounding = 1e-16 * max(1, abs(floor))
+    rounding = ROUNDING * max(1, abs(floor))
     curves = [(label, _recorded(values) - floor) for label, values in labelled(losses)]
-    low, high = (f(np.concatenate([c for _, c in curves])) for f in (np.nanmin, np.nanmax))
-    log = (low > 0 and high > 1e3 * low) if minimum is None else low > -100 * rounding
+    everything = np.concatenate([curve for _, curve in curves])
+    low, high = np.nanmin(everything), np.nanmax(everything)
+    spans_decades = low > 0 and high > 1000 * low
+    stays_above = low > -100 * rounding  # a long sum may be rounded to just below the minimum
+    log = spans_decades if minimum is None else stays_above
 
     ax = axes(ax)
     for i, (label, curve) in enumerate(curves, start=colours_used(ax)):
@@ -191,8 +196,10 @@ def plot_losses(
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     if log:
         ax.set_yscale("log")
-        _show_a_tenfold_fall(ax)
+        _leave_room_below(ax, ax.dataLim.ymax / 10)
         always_numbered(ax.yaxis)
+    else:
+        _leave_room_below(ax, ax.dataLim.ymax - abs(ax.dataLim.ymax) / 10)
     return legend(ax)
 
 
@@ -219,9 +226,9 @@ def _mark_divergence(ax: Axes, i: int, failures: list[tuple[Any, Array]], runs: 
         ax.plot(*np.vstack(points).T, "X", color=colour(i), mec="white", ms=9, label=label)
 
 
-def _show_a_tenfold_fall(ax: Axes) -> None:
-    """Leave room on the log axis, so that a fall of 1% does not fill it and look like a dive."""
-    ax.update_datalim([(ax.dataLim.xmax, ax.dataLim.ymax / 10)])
+def _leave_room_below(ax: Axes, height: float) -> None:
+    """Take the axis down to `height`, so that a fall of 1% does not fill it like a dive."""
+    ax.update_datalim([(ax.dataLim.xmax, height)])
     ax.autoscale_view()
 
 

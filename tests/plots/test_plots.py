@@ -1,4 +1,5 @@
 import io
+import warnings
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -351,13 +352,16 @@ def test_our_loss_on_pairs_with_examples_in_columns():
     assert ax.get_xlabel() == "intercept"
 
 
-@pytest.mark.parametrize("p", [3, 120])
-def test_a_run_that_has_hardly_moved_is_drawn_flat(p):
+@pytest.mark.parametrize(("p", "scale"), [(3, 1), (120, 1), (120, 2000)])
+def test_a_run_that_has_hardly_moved_is_drawn_flat(p, scale):
     _, X, y = problem(np.random.default_rng(0), n=400, p=p)
+    X[:, 1] *= scale
     run = gradient_descent(cross_entropy_gradient, np.zeros(p), X, y, learning_rate=1e-6, steps=99)
     ax = plots.plot_convergence(list(run.weights), naive_loss, X, y)
     top, *_, bottom = np.log(ax.lines[0].get_ydata())
     assert top - bottom < 0.05 * np.ptp(np.log(ax.get_ylim()))
+    losses = run.evaluate(cross_entropy, X, y)
+    assert np.ptp(losses) < 0.1 * np.ptp(plots.plot_losses(losses).get_ylim())
 
 
 WALK = gradient_descent(cross_entropy_gradient, [0, 0], X, Y, learning_rate=1, steps=5).weights
@@ -375,13 +379,46 @@ def one_feature(w, b, x, y):
     "arguments",
     [
         (WALK[:, None], lambda v, X, y: mean_loss(v, X, y), X, Y),  # it also runs as (X, y, w)
-        (WALK, mean_loss, pd.DataFrame(X), pd.DataFrame({"y": Y})),  # pandas pairs no rows
         ([(w, b) for b, w in WALK], one_feature, X[:, 1], Y),
     ],
 )
 def test_other_forms_of_one_run_draw_the_same_curve(arguments):
     want = plots.plot_convergence(WALK, cross_entropy, X, Y).lines[0].get_ydata()
     assert_allclose(plots.plot_convergence(*arguments).lines[0].get_ydata(), want, rtol=1e-3)
+
+
+@pytest.mark.parametrize(("column", "words"), [("y", "gives nan on your own"), (0, "n × n")])
+def test_labels_in_a_frame_of_one_column_draw_a_warning(column, words):
+    with pytest.warns(UserWarning, match=words):
+        plots.plot_convergence(WALK, mean_loss, pd.DataFrame(X), pd.DataFrame({column: Y}))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        np.c_[np.ones(100), 500_000 + 100_000 * DATA.X],
+        DATA.X - DATA.X.mean(),
+        np.c_[np.ones(100), np.arange(100) == 7],
+        np.ones((100, 1)),
+    ],
+    ids=["large", "centred", "one odd row", "ones"],
+)
+def test_broadcasting_is_reported_exactly_when_it_changes_the_loss(table):
+    history = np.outer([0, 1, 2], 0.1 / np.abs(table).max(axis=0))
+    for y in (Y, Y[:, None]):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            plots.plot_convergence(history, naive_loss, table, y, best=-history[1])
+        gap = naive_loss(history[2], table, y) - cross_entropy(history[2], table, Y)
+        assert len(caught) == (abs(gap) > 1e-9)
+
+
+def test_the_axes_of_a_pair_take_their_names_from_the_loss():
+    ax = plots.plot_path([(w, b) for b, w in WALK], one_feature, X[:, 1], Y, best=(2, 0))
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("w", "b")
+
+
+def test_a_loss_that_ignores_its_labels_does_not_broadcast():
+    plots.plot_convergence(WALK, lambda w, *_: mean_loss(w, X, Y), X, Y[:, None])
 
 
 def test_a_loss_that_pairs_rows_by_another_index_draws_a_warning():
