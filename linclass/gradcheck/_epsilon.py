@@ -7,7 +7,14 @@ power. Once p is below ε the logarithm is flat, and the gap levels off. A clip'
 after starting from nothing. None of this depends on the sign or the family of the loss, and a
 penalty on which both functions agree leaves no gap at all.
 
-That shows that there is an epsilon. Three more measurements then look for a bug beside it.
+For one row with y = 1 and ε = 1e-8, the gap in the slope is close to ε / (p + ε):
+
+    score     −4      −8      −16    −32    −64
+    gap     5e-7    3e-5     0.08      1      1
+
+A forgotten penalty's gap would only double from each column to the next, and a wrong factor's would
+hardly grow. So a gap that soars and levels off shows that there is an epsilon. Three more
+measurements then look for a bug beside it.
 """
 
 from __future__ import annotations
@@ -62,12 +69,13 @@ def look_for_epsilon(pair: Pair, measured: Measurement) -> Finding:
     if pair.value.ndim or not _could_be_a_gradient(pair):
         return "a bug"
     u = without_zeros(pair.w)
+    near_zero = u / 2**20
     # Multiplying by u cancels the features' units. A gradient vanishes at the minimum, so its
     # size near zero is used where that is larger.
-    size = np.abs(u) * np.fmax(np.abs(measured.claimed[0]), np.abs(pair.slopes(u / 2**20)[0]))
+    size = np.abs(u) * np.fmax(np.abs(measured.claimed[0]), np.abs(pair.slopes(near_zero)[0]))
     gap = np.abs(u) * np.abs(measured.claimed - measured.numeric)[0]
     share = np.nansum(gap) / size[np.isfinite(gap)].sum()
-    if not np.isfinite(pair.values(-u / 2**20)[0]):  # then there is no line to walk along
+    if not np.isfinite(pair.values(-near_zero)[0]):  # then there is no line to walk along
         return "cannot tell" if share < _SMALL else "a bug"
 
     # Along many lines a Poisson loss grows so large that rounding drowns the gap, so try several.
@@ -83,11 +91,14 @@ def look_for_epsilon(pair: Pair, measured: Measurement) -> Finding:
             looks_like_a_bug.append(bug)
         elif bug:
             return "a bug"
-        elif _largest(walks, steepest - 2).least:  # the gap grew gradually
+        elif _largest(walks, steepest - 2).least > 0:  # the gap grew gradually
             return "small epsilon" if share < _MOST_FOR_AN_EPSILON else "large epsilon"
         else:
             return "small epsilon" if share < _MOST_FOR_A_CLIP else "clip or kink"
-    return "cannot tell" if share < _SMALL and np.mean(looks_like_a_bug) < 0.5 else "a bug"
+    # On every line the gap was lost in rounding before it could level off.
+    if share < _SMALL and np.mean(looks_like_a_bug) < 0.5:
+        return "cannot tell"
+    return "a bug"
 
 
 def without_zeros(w: Array) -> Array:
@@ -118,24 +129,30 @@ def _find_soar(walks: list[_Walk], small: float) -> tuple[int, bool] | None:
     None if the gap is not `small` well before it soars, or if it soars until the loss is infinite.
     A bug in exp(η) does that, and so does rounding in a loss that has no epsilon.
     """
+    # 40 strides change the weights a million-fold, which is as far as we walk in or out.
     start = next((k for k in range(0, -40, -2) if _largest(walks, k).most < small), None)
     if start is None:
         return None
-    steepest, growth, leader = None, _SOARS, walks[0]
+    steepest, growth, soaring = None, _SOARS, walks[0]
     for k in range(start + 1, start + 40):
         walk = walks[0] if walks[0](k).least > walks[1](k).least else walks[1]
         before = max(walk(k - 1).most, _largest(walks, k - 1).least)
-        if walk(k).least > growth * before:
-            steepest, growth, leader = k, walk(k).least / before, walk
-        elif steepest is not None and leader(k).most < growth / 2 * leader(k - 1).least:
-            return (steepest, True) if leader(k + 1).loss_is_finite else None
-        elif _largest(walks, k - 1).least and not walk(k).least:
+        grows_fastest_yet = walk(k).least > growth * before
+        has_slowed = soaring(k).most < growth / 2 * soaring(k - 1).least
+        lost_in_rounding = _largest(walks, k - 1).least > 0 and walk(k).least == 0
+        if grows_fastest_yet:
+            steepest, growth, soaring = k, walk(k).least / before, walk
+        elif steepest is not None and has_slowed:
+            return (steepest, True) if soaring(k + 1).loss_is_finite else None
+        elif lost_in_rounding:
             steepest = k if steepest is None else steepest
             return (steepest, False) if walk(k + 1).loss_is_finite else None
-        if steepest in (None, k) and _largest(walks, max(start, k - 6)).least > small:
+        has_not_peaked = steepest is None or steepest == k
+        large_for_six_strides = _largest(walks, max(start, k - 6)).least > small
+        if has_not_peaked and large_for_six_strides:
             return None
-    seen = any(_largest(walks, k).least for k in range(start, start + 40))
-    return None if seen else (start, False)
+    never_seen = all(_largest(walks, k).least == 0 for k in range(start, start + 40))
+    return (start, False) if never_seen else None
 
 
 def _is_there_all_along(walks: list[_Walk], steepest: int) -> bool:
@@ -160,7 +177,7 @@ def _grows_on(walks: list[_Walk], steepest: int) -> bool:
     # The gap is level 8 strides after it soars. 80 more make the weights 2**40 times larger.
     level, far = (_sum(walks, steepest + strides) for strides in (8, 88))
     grows = far.least > 1000 * level.most
-    far_less_than_the_weights = far.most < level.least * _STRIDE**80 / 100
+    far_less_than_the_weights = far.most < level.least * _STRIDE**80 / 10
     return grows and far_less_than_the_weights
 
 
@@ -181,4 +198,6 @@ def _could_be_a_gradient(pair: Pair) -> bool:
     a, b = without_zeros(pair.w) * np.random.default_rng(0).normal(size=(2, len(pair.w)))
     ab = climb(lambda h: pair.slopes(pair.w + h * a) @ b, 1.0, _RUNGS)
     ba = climb(lambda h: pair.slopes(pair.w + h * b) @ a, 1.0, _RUNGS)
-    return not abs(ab.best() - ba.best())[0] > 100 * (ab.error.min() + ba.error.min())
+    far_beyond_the_error = 100 * (ab.error.min() + ba.error.min())
+    is_asymmetric = abs(ab.best() - ba.best())[0] > far_beyond_the_error  # false if one is NaN
+    return not is_asymmetric

@@ -3,6 +3,9 @@
 No single step h suits every function. So we evaluate f(w ± h) on a ladder of steps, each twice the
 one below. Every rung gives an estimate of the slope. What a polynomial cannot explain of
 neighbouring rungs gives its error: rounding on the fine rungs, and truncation on the coarse ones.
+
+`climb` builds the ladder for one direction, and `_compare` holds one claimed slope to it. `measure`
+does both for each weight. The rest is for awkward losses, and can be skipped on a first reading.
 """
 
 from __future__ import annotations
@@ -81,6 +84,8 @@ def climb(along: Callable[[float], Array], size: float, exponents: range) -> Lad
 
     # The odd part of f holds the terms in h, h³, ...; the even part those in h², h⁴, ...
     # Each subtraction of neighbouring rungs cancels the lowest remaining power (Richardson).
+    # For example, if odd(h) = a h + b h³ then 8 odd(h) − odd(2h) = 6 a h, which gives the slope a.
+    # The weights 64, −20 and 1 cancel h² and h⁴ in the same way. What is left over is the noise.
     odd, even = (up - down) / 2, (up + down) / 2
     slope = (8 * odd[:-1] - odd[1:]) / (6 * h[:-1])
     odd_left = h[:-2] * np.abs(slope[:-1] - slope[1:])
@@ -91,7 +96,7 @@ def climb(along: Callable[[float], Array], size: float, exponents: range) -> Lad
     rounding = _EPS * (np.abs(middle) + np.abs(even[:-2]) + size * np.abs(slope))
     noise = np.maximum.accumulate(np.maximum(np.maximum(odd_left, even_left), rounding), axis=0)
     movement = np.abs(odd[:-2]) + np.abs(even[:-2])
-    resolved = movement > 10 * _SAFETY * noise
+    resolved = movement > 10 * _SAFETY * noise  # then the rung gives at least one digit
     flat = np.maximum(movement, noise) <= _SAFETY * rounding
     usable = np.where(resolved.any(axis=0), resolved, flat)
     return Ladder(h, slope, np.where(usable, _SAFETY * noise / h, np.inf), resolved)
@@ -121,8 +126,10 @@ def measure(
             return pair.values(moved)
 
         claim, size = slopes[:, index] @ v, float(np.abs(w[index]).max())
-        shift = int(np.clip(np.frexp(size)[1], -30, 20))  # a ladder to suit this weight's size
-        for rungs in (SHORT, range(SHORT.start + shift - 4, SHORT.stop + shift + 4), FULL):
+        # Try ever longer ladders, until one is precise. The second is scaled to this weight.
+        shift = int(np.clip(np.frexp(size)[1], -30, 20))  # size is about 2**shift
+        scaled = range(SHORT.start + shift - 4, SHORT.stop + shift + 4)
+        for rungs in (SHORT, scaled, FULL):
             ladder = climb(along, size, rungs)
             bound = ladder.error if quick else ladder.error + np.abs(ladder.slope - claim)
             if (bound <= _PRECISE * np.abs(claim)).any(axis=0).all():
@@ -169,6 +176,7 @@ def _compare(
             wrong = True
             break
 
+    # Report the rung that bounds the claim's error most tightly or, in a dispute, the sharpest.
     bounds = np.where(agrees, gap + ladder.error, np.inf)
     rung = np.where(agrees.any(axis=0) & ~disputed, bounds.argmin(0), ladder.error.argmin(0))
     chosen, bound = (rung, np.arange(len(claimed))), bounds.min(axis=0)

@@ -67,3 +67,19 @@ def test_a_hinge_whose_gradient_ignores_the_margin_is_not_taken_for_a_clip():
 @pytest.mark.thorough
 def test_the_property_test_takes_an_epsilon(kind):
     assert_gradient(*corpus.padded("logistic", *kind), binary_problems())
+
+
+def relu_network(w, X, y):
+    """One hidden layer of four units, a loss with an epsilon, and the textbook gradient."""
+    W, v = w[:-4].reshape(-1, 4), w[-4:]
+    hidden = np.maximum(X @ W, 0)
+    p = 1 / (1 + np.exp(-hidden @ v))
+    loss = -np.sum(y * np.log(p + 1e-8) + (1 - y) * np.log(1 - p + 1e-8))
+    return loss, np.r_[(X.T @ (np.outer(p - y, v) * (hidden > 0))).ravel(), hidden.T @ (p - y)]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gap_of_a_relu_network_is_not_taken_for_a_penalty(seed):
+    rng = np.random.default_rng(seed)
+    w, X, y = rng.normal(size=16) / 2, rng.normal(size=(20, 3)), rng.integers(2, size=20)
+    assert check_gradient(relu_network, None, w, X, y).verdict == "pass"
