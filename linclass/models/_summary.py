@@ -17,6 +17,7 @@ from linclass.models._solve.fit import CentredWeights
 from linclass.models._tables.coding import Coding
 
 _SECONDS = {"year": 365.25 * 86_400, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+_SECONDS |= {"millisecond": 1e-3, "microsecond": 1e-6, "nanosecond": 1e-9}
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,12 +98,12 @@ class Summary:
     @property
     def lower(self) -> Array:
         """The lower end of each estimate's Wald interval, at `level`."""
-        return self.estimate - self._half_width()
+        return self.estimate - critical_value(self.level) * self.std_error
 
     @property
     def upper(self) -> Array:
         """The upper end of each estimate's Wald interval, at `level`."""
-        return self.estimate + self._half_width()
+        return self.estimate + critical_value(self.level) * self.std_error
 
     @property
     def odds_ratio(self) -> Array:
@@ -123,9 +124,6 @@ class Summary:
             html.paragraph("", lead=comparison) + html.table(rows[0], rows[1:])
             for comparison, rows in self._tables()
         )
-
-    def _half_width(self) -> Array:
-        return critical_value(self.level) * self.std_error
 
     def _heading(self) -> list[str]:
         baselines = ", ".join(f"{name}={level}" for name, level in self.baselines.items())
@@ -163,7 +161,7 @@ class Summary:
         log_ratio, unit = np.ravel(self.estimate[j])[c], ""
         if self.names[j] in self._in_seconds:  # take the longest unit over which little changes
             rate = np.max(np.abs(self.estimate[j]) + self.std_error[j])
-            name = next((name for name in _SECONDS if rate * _SECONDS[name] < 1), "second")
+            name = next((name for name in _SECONDS if rate * _SECONDS[name] < 1), "nanosecond")
             log_ratio, unit = log_ratio * _SECONDS[name], f" per {name}"
         with np.errstate(over="ignore"):
             text = f"{np.exp(log_ratio):.4g}"

@@ -17,7 +17,9 @@ def printed(table, **more):
     return repr(LogisticRegression().fit(table, DIED, **more).summary())
 
 
-@pytest.mark.parametrize(("code", "unit"), [("D", "day"), ("h", "hour"), ("s", "second")])
+@pytest.mark.parametrize(
+    ("code", "unit"), [("D", "day"), ("h", "hour"), ("s", "second"), ("ms", "millisecond")]
+)
 def test_the_odds_ratio_of_a_time_has_a_unit(code, unit, reference):
     ratio, spans = reference["donner_logistic"]["odds_ratio"][1], pd.to_timedelta(AGE, code)
     for column, origin in [(spans, ","), (pd.Timestamp("2020") + spans, " since 1970")]:
