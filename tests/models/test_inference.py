@@ -301,7 +301,7 @@ def test_no_columns_fit_the_intercept_alone(k):
     for table in empty:
         null = estimator().fit(table, y)
         assert_allclose(null.predict_proba(frame), np.tile(shares, (200, 1)))
-        assert null.score(table, y) == shares.max()
+        assert null.score(table, y) == null.score(X, y) == shares.max()
         test = compare(null, estimator().fit(X, y))
         assert_allclose([test.statistic, test.df], [peer.llr, peer.df_model], rtol=1e-6)
     half_width = stats.norm.ppf(0.975) / np.sqrt(200 * shares * (1 - shares))

@@ -81,7 +81,7 @@ class Coding:
         positions = self._positions(table, owner)
         _require_within_limit(table.rows, len(self.names))
         plain = not any(self.levels.values()) and set(self.kinds.values()) <= {"numbers"}
-        if plain and table.numbers is not None:
+        if plain and self.levels and table.numbers is not None:
             X = table.numbers.astype(float, copy=False)
             with np.errstate(all="ignore"):
                 if np.isfinite(X.sum()):
@@ -110,6 +110,8 @@ class Coding:
 
     def _positions(self, table: Table, owner: str) -> list[int]:
         wanted, given = list(self.levels), table.names
+        if not wanted:  # the intercept alone
+            return []
         if self.named and table.named:
             # Named tuples and Arrow tables may rename a column, so long as none changes its place.
             lenient = self.position_will_do or table.position_will_do
