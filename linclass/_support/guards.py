@@ -67,7 +67,8 @@ def is_one_hot(y: NDArray[Any]) -> bool:
 def has_masked(values: Any) -> bool:
     """Whether an array has a masked cell, or a list has a masked cell or a row with one."""
     if isinstance(values, list | tuple):
-        masks = any(issubclass(kind, np.ma.MaskedArray) for kind in set(map(type, values)))
+        kinds = set(map(type, values))  # a quick first test, for a long list
+        masks = any(issubclass(kind, np.ma.MaskedArray) for kind in kinds)
         return masks and any(map(has_masked, values))
     return isinstance(values, np.ma.MaskedArray) and bool(np.ma.is_masked(values))
 
@@ -86,7 +87,8 @@ def finite(values: ArrayLike, name: str) -> Array:
 def listing(values: Iterable[object], most: int = 8) -> str:
     """The first few values, for a message."""
     shown = [repr(value) for value in values]
-    return ", ".join(shown[:most]) + (f" and {len(shown) - most} more" if shown[most:] else "")
+    more = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
 
 
 def matrix(X: ArrayLike) -> Array:

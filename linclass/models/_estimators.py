@@ -277,13 +277,13 @@ def compare(smaller: _Classifier, larger: _Classifier) -> LikelihoodRatioTest:
         if not isinstance(model, _Classifier):
             raise TypeError(f"compare takes two fitted estimators, not a {type(model).__name__}.")
     few, many = (model._require_inference("likelihood-ratio test") for model in (smaller, larger))
-    sketches = [stored(fit.sketch, "a record of its rows") for fit in (few, many)]
+    small, large = (stored(fit.sketch, "a record of its rows") for fit in (few, many))
     if (few.checksum, few.n_rows) != (many.checksum, many.n_rows):
         raise ValueError(
             "The two models were fitted on different rows. Fit both on the same rows in the same "
             "order, with the same y, sample_weight and trials."
         )
-    require_nested(sketches[0], sketches[1], smaller._coding, larger._coding)
+    require_nested(small, large, smaller._coding, larger._coding)
     if few.deviance < many.deviance - _DEVIANCE_ERROR * (1 + many.deviance):
         raise ValueError("The larger model fits worse, so the models are not nested.")
     df = (len(larger.term_names_) - len(smaller.term_names_)) * (len(larger.classes_) - 1)

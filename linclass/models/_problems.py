@@ -98,5 +98,5 @@ def _classes_apart(found: Separation, classes: list[Any]) -> str:
 
 
 def _first_few(phrases: list[str], most: int = 10) -> str:
-    more = f"; and {len(phrases) - most} more" if phrases[most:] else ""
+    more = f"; and {len(phrases) - most} more" if len(phrases) > most else ""
     return "; ".join(phrases[:most]) + more

@@ -62,19 +62,14 @@ def plot_fit(
     if w.ndim == 2:
         y_index, names = labels(y, w.shape[1]), _names(class_names, w.shape[1], "class_names")
         ax, P = axes(ax), softmax(rows @ w)
-        lane = min(0.11, 0.6 / len(names))
+        lane = min(0.11, 0.6 / len(names))  # the height of each class's row of data
         middles = -0.04 - lane * (np.arange(len(names)) + 0.5)
         for c, name in enumerate(names):
             own = np.sort(x[y_index == c])
-            spread = np.arange(len(own)) * 0.618 % 1 - 0.5  # so that neighbours do not overlap
+            spread = np.arange(len(own)) * 0.618 % 1 - 0.5  # the golden ratio parts neighbours
             ax.plot(grid, P[:, c], color=colour(c), label=name)
-            ax.axhspan(
-                middles[c] - 0.45 * lane,
-                middles[c] + 0.45 * lane,
-                color=colour(c),
-                alpha=0.08,
-                lw=0,
-            )
+            bottom, top = middles[c] - 0.45 * lane, middles[c] + 0.45 * lane
+            ax.axhspan(bottom, top, color=colour(c), alpha=0.08, lw=0)
             ax.scatter(own, middles[c] + 0.65 * lane * spread, 9, colour(c), marker=marker(c), lw=0)
         levels = np.linspace(0, 1, 6)
         ax.set_yticks([*levels, *middles], [*(f"{level:.1f}" for level in levels), *names])
@@ -111,7 +106,7 @@ def plot_decision_regions(
     w, X, y = _problem(w, X, y)
     if X.shape[1] != 3 or not (X[:, 0] == 1).all():
         raise ValueError(f"X must be a column of ones and two features, but has shape {X.shape}.")
-    w = w if w.ndim == 2 else np.column_stack([0 * w, w])
+    w = w if w.ndim == 2 else np.column_stack([np.zeros_like(w), w])
     y_index, names = labels(y, w.shape[1]), _names(class_names, w.shape[1], "class_names")
     across, up = _names(
         ["X[:, 1]", "X[:, 2]"] if feature_names is None else feature_names, 2, "feature_names"
@@ -155,7 +150,8 @@ def plot_difference_error(
         value, exact = pair.value.ravel(), pair.claimed.reshape(-1, len(pair.w))
         forward, central = np.zeros((2, len(steps)))
         for (i, h), j in product(enumerate(steps), range(len(pair.w))):
-            up, down = (pair.values(pair.w + np.eye(1, len(pair.w), j)[0] * t) for t in (h, -h))
+            move = np.where(np.arange(len(pair.w)) == j, h, 0.0)
+            up, down = pair.values(pair.w + move), pair.values(pair.w - move)
             forward[i] = np.abs((up - value) / h - exact[:, j]).max(initial=forward[i])
             central[i] = np.abs((up - down) / (2 * h) - exact[:, j]).max(initial=central[i])
     if not np.isfinite([forward, central]).any():

@@ -31,8 +31,8 @@ def find_form(loss: Function, item: Any, X: Any, y: Any) -> Form:
 
     def own(w: Array) -> tuple[Any, ...]:
         weights = call.arguments(w)[0]
-        if hasattr(item, "iloc"):  # pandas, so give the weights their index back
-            weights = 0 * item + weights
+        if hasattr(item, "iloc"):  # a Series or a frame, so give the weights their names back
+            weights = type(item)(weights, *item.axes)
         return weights, X, y
 
     def apart(w: Array) -> tuple[Any, ...]:  # for loss(w, b, X, y)

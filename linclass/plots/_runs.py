@@ -21,6 +21,7 @@ from linclass.plots._style import USES_A_COLOUR, always_numbered, axes, colour, 
 from linclass.trajectory import Trajectory
 
 _LARGEST_LOSS = 1e100  # beyond this a run has diverged
+_GRID = 45  # points along each side, at which the loss is found for the contours
 
 
 def plot_path(
@@ -53,17 +54,19 @@ def plot_path(
     ax = axes(ax)
     points = np.vstack([_worth_framing(run, star) for run in setup.runs] + star)
     extent = np.ptp(points, axis=0)
-    margin = 0.15 * np.where(extent > 1e-3 * extent.max(), extent, extent.max() or 1.0)
+    hardly_moves = extent <= extent.max() / 1000  # such a weight takes the other's margin
+    margin = 0.15 * np.where(hardly_moves, extent.max() or 1.0, extent)
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
     if not ax.get_autoscalex_on():
         low[0], high[0] = ax.get_xlim()
     if not ax.get_autoscaley_on():
         low[1], high[1] = ax.get_ylim()
-    across, up = np.linspace(low, high, 45).T
+    across, up = np.linspace(low, high, _GRID).T
     grid = np.stack(np.meshgrid(across, up), axis=-1).reshape(-1, 2)
-    height = np.ma.masked_invalid(setup.losses(grid).reshape(45, 45))
+    height = np.ma.masked_invalid(setup.losses(grid).reshape(_GRID, _GRID))
     if height.count() and height.max() > height.min():
-        levels = height.min() + (height.max() - height.min()) * np.geomspace(0.004, 0.9, 11)
+        shares = np.geomspace(0.004, 0.9, 11)  # closer together near the bottom, where it is flat
+        levels = height.min() + (height.max() - height.min()) * shares
         ax.contour(across, up, height, np.unique(levels), colors="0.8", linewidths=0.8, zorder=1)
 
     for i, (label, group) in enumerate(setup.groups, start=colours_used(ax)):
@@ -75,7 +78,8 @@ def plot_path(
             alpha, zorder = (0.4, 1.5) if _diverges(run) else (0.85, 2)  # wild swings hide the rest
             ax.plot(*path.T, color=colour(i), lw=1, alpha=alpha, zorder=zorder, **first)
             first = {}
-            failures += [(step, path[-1:]) for step in run.steps[end : end + 1]]
+            if _diverges(run):
+                failures.append((run.steps[end], path[-1:]))
         _mark_divergence(ax, i, failures, len(group))
     starts = np.array([run.weights[0] for run in setup.runs])
     ends = np.array([run.final for run in setup.runs if not _diverges(run)])
@@ -124,7 +128,7 @@ def plot_convergence(
     floor = min(bottom.loss, seen)
     rounding = ROUNDING * max(1, abs(floor))
 
-    ax, anything = axes(ax), False
+    ax, anything_drawn = axes(ax), False
     for i, (label, group) in enumerate(setup.groups, start=colours_used(ax)):
         epochs = [run.epochs[shown[run]] for run in group]
         grid = max(epochs, key=lambda times: times[-1])[1:]
@@ -134,11 +138,12 @@ def plot_convergence(
             for times, run in zip(epochs, group, strict=True)
         ]
         excess = np.maximum(lines, rounding)
-        # Leave out what no axis can show, and the lowest loss seen, which is zero by definition.
-        excess[(excess > _LARGEST_LOSS) | ((excess == rounding) & (not bottom.found))] = np.nan
+        excess[excess > _LARGEST_LOSS] = np.nan
+        if not bottom.found:  # the lowest loss seen is zero by definition
+            excess[excess == rounding] = np.nan
         drawn = np.isfinite(excess).any(axis=0)
-        values, anything = excess[:, drawn], anything or bool(drawn.any())
-        low, median, high = np.nanpercentile(values, [10, 50, 90], axis=0).reshape(3, -1)
+        anything_drawn |= bool(drawn.any())
+        low, median, high = np.nanpercentile(excess[:, drawn], [10, 50, 90], axis=0).reshape(3, -1)
         if len(group) > 1:
             ax.fill_between(grid[drawn], low, high, color=colour(i), alpha=0.2, lw=0)
             label = label or f"median of {len(group)} runs"
@@ -146,12 +151,13 @@ def plot_convergence(
         ax.plot(grid[drawn], median, style, color=colour(i), label=label, gid=USES_A_COLOUR)
         failures = []
         for run, line in zip(group, excess, strict=True):
-            failed = shown[run][~(np.abs(curves[run]) <= _LARGEST_LOSS)][:1]
-            for j in failed:
+            drawable = np.abs(curves[run]) <= _LARGEST_LOSS
+            if not drawable.all():
+                j = shown[run][drawable.argmin()]
                 before = (grid < run.epochs[j]) & np.isfinite(line)
                 failures.append((run.steps[j], np.c_[grid, line][before][-1:]))
         _mark_divergence(ax, i, failures, len(group))
-    if not anything:
+    if not anything_drawn:
         raise ValueError("There is nothing to draw: no run recorded a step with a finite loss.")
     ylabel = "excess loss" if bottom.found else "loss − lowest loss seen"
     ax.set(xscale="log", yscale="log", xlabel="epochs", ylabel=ylabel)
@@ -191,7 +197,8 @@ def plot_losses(
         points, failed = np.c_[np.arange(len(curve)), heights], np.flatnonzero(np.isnan(curve))
         style = "o" if len(curve) - len(failed) == 1 else "-"
         ax.plot(*points.T, style, color=colour(i), label=label, gid=USES_A_COLOUR)
-        _mark_divergence(ax, i, [(j, points[:j][-1:]) for j in failed[:1]], 1)
+        if len(failed):
+            _mark_divergence(ax, i, [(failed[0], points[: failed[0]][-1:])], 1)
     ax.set(xlabel="step", ylabel="loss" if minimum is None else "excess loss")
     ax.xaxis.set_major_locator(MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True))
     if log:

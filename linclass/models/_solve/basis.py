@@ -35,6 +35,7 @@ class Basis:
     ) -> None:
         self._collinear = collinear
         self.n, d = len(sample.y), sample.X.shape[1]
+        # Centring, scaling and QR add a few roundings to those of the data.
         self._rounding = 4 * EPS + np.append(0, np.broadcast_to(rounding, d))
         self.centre, self.scale = _centre_and_scale(sample, l2)
         # The 8 keeps the rows of a block from competing for the same lines of the cache.
@@ -97,9 +98,8 @@ class Basis:
     def _whiten(self, l2: float) -> None:
         """Make the columns orthonormal by QR, which keeps the digits that ZᵀZ loses."""
         R = root = np.sqrt(self.n * self.penalty)
-        step = (
-            1 + 4 * len(R) // self.blocks[0].shape[1]
-        )  # blocks at once: R is a small part of each QR
+        # Take so many blocks at once that R is a small part of each QR.
+        step = 1 + 4 * len(R) // self.blocks[0].shape[1]
         for i in range(0, len(self.blocks), step):
             R = np.linalg.qr(np.vstack([R, *(Z.T for Z in self.blocks[i : i + step])]), mode="r")
         kept = np.arange(len(R)) if l2 else self._independent_columns(R)
@@ -130,9 +130,8 @@ class Basis:
                 Q[m], inverse[m, : m + 1] = rest / left, np.append(-multiples, 1) / left
                 kept.append(j)
             else:
-                matters = (
-                    np.abs(multiples) * length[kept] > _NEGLIGIBLE * length[j] + 100 * noise[j]
-                )
+                least_part = _NEGLIGIBLE * length[j] + 100 * noise[j]  # well clear of rounding
+                matters = np.abs(multiples) * length[kept] > least_part
                 self.redundant[j - 1] = {
                     i - 1: multiple * self.scale[j - 1] / self.scale[i - 1]
                     for i, multiple, needed in zip(kept, multiples, matters, strict=True)

@@ -10,6 +10,7 @@ import numpy as np
 from linclass._support.curvature import ZERO_CURVATURE, solve_where_curved
 from linclass._support.guards import Array
 from linclass._support.lbfgs import Evaluation, Preconditioner, Result, lbfgs, line_search
+from linclass.models._solve.basis import EPS
 from linclass.models._solve.objectives import Objective
 
 MOST_NEWTON_WEIGHTS = 3_000  # a Hessian of 72 MB
@@ -29,8 +30,8 @@ def warm_start(objective: Objective, w: Array) -> Array:
     """
     if not _has_many_rows(objective, w):
         return w
-    rough, rounding = _rough_fit(objective.subsample(), w), float(np.finfo(float).eps)
-    return lbfgs(objective, rough.w, from_hessian(rough), rounding, max_iter=12, patience=1).w
+    rough = _rough_fit(objective.subsample(), w)
+    return lbfgs(objective, rough.w, from_hessian(rough), EPS, max_iter=12, patience=1).w
 
 
 def _has_many_rows(objective: Objective, w: Array) -> bool:

@@ -72,7 +72,7 @@ def row(i: Any) -> str:
 
 def observations(rows: int, counts: Array | None) -> int:
     """How many rows a table stands for. A row of weight 0.1 is still a row."""
-    return rows if counts is None else int(np.maximum(counts, counts > 0).sum())
+    return rows if counts is None else int(np.maximum(counts[counts > 0], 1).sum())
 
 
 def level_name(value: Any) -> str:
