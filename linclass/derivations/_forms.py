@@ -122,8 +122,7 @@ def _works_on_arrays(scope: Scope, body: ast.expr) -> bool:
     """Whether it is a formula of single numbers, which NumPy would apply entry by entry."""
     names = scope.context.names
     used = names.free(body)
-    definitions = [names.definitions[name] for name in used & names.definitions.keys()]
-    for tree in [body, *(definition.body for definition in definitions)]:
+    for tree in names.with_definitions(body):
         for node in ast.walk(tree):
             match node:
                 case ast.Call(ast.Name(name)) if name in names.functions:
@@ -134,7 +133,7 @@ def _works_on_arrays(scope: Scope, body: ast.expr) -> bool:
                 case ast.List() | ast.Subscript() | ast.IfExp() | ast.MatMult():
                     return False
     arrays = any(isinstance(scope.values.get(name), np.ndarray) for name in used)
-    return not arrays and not any(definition.indices for definition in definitions)
+    return not arrays and not any(d.indices for d in names.definitions.values() if d.name in used)
 
 
 def _expectation(scope: Scope, node: ast.Call) -> Any:

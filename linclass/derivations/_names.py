@@ -85,6 +85,11 @@ class Names:
             self._free[node] = self._find_free(node)
         return self._free[node]
 
+    def with_definitions(self, *trees: ast.expr) -> list[ast.expr]:
+        """The trees, and the bodies of the definitions on which they depend."""
+        used = set().union(*map(self.free, trees))
+        return [*trees, *(d.body for name, d in self.definitions.items() if name in used)]
+
     def _find_free(self, node: ast.AST) -> set[str]:
         match node:
             case ast.Name(name):

@@ -4,12 +4,18 @@ We halve h again and again, and watch the ratio gap/remainder. If the claim is t
 settles, so its changes shrink. If a term is wrong they grow. For exp(h) = 1 + h + O(h**2) the ratio
 is 1/2 + h/6 + ..., and with 1.01*h in place of h it gains the term -0.01/h. Sooner or later the gap
 is lost in rounding, so the verdict rests on the last changes that stand out from their noise.
+
+The text does not say what h is, so `limits` reads it from the remainder. It is h for O(h**2), 1/t
+for O(1/t), and x - a for O((x - a)**2).
 """
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import pairwise, takewhile
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +29,25 @@ _MOST_HALVINGS = 24
 _SMALL = 1 / 4  # an h above this says nothing about the limit
 _GROWS, _SHRINKS = 0.97, 0.9  # from one change to the next. For h*log(h) = O(h) it is 1
 _VISIBLE = 0.003  # of the smallest term: so that one which is off by 1% cannot hide
+_FAR = 2.0**30  # so near a limit, a remainder that does not tend to 0 has stopped changing
+
+
+class Limit(NamedTuple):
+    """Some names, each with a centre. They tend to it if `power` is 1, and to infinity if -1."""
+
+    centres: dict[str, Any]
+    power: int
+
+    def offsets(self, trial: Trial) -> dict[str, Any]:
+        return {name: trial.point.values[name] - at for name, at in self.centres.items()}
+
+    def approach(self, trial: Trial, factor: float) -> Trial:
+        """The point at which h is `factor` times what it is in `trial`."""
+        offsets, scale = self.offsets(trial), factor**self.power
+        return trial.moved({name: at + scale * offsets[name] for name, at in self.centres.items()})
+
+    def size(self, trial: Trial, remainder: ast.expr, factor: float) -> float:
+        return float(np.abs(self.approach(trial, factor).value(remainder)).max())
 
 
 class _Change(NamedTuple):
@@ -38,12 +63,76 @@ def judge(trial: Trial, line: Line, measure: bool) -> Outcome:
     outcome = trial.judge(line, measure)
     if line.remainder is None or outcome is not Outcome.HOLDS:
         return outcome
-    return Outcome.SILENT if trial.point.on_edge else _judge_order(trial, line)
+    if trial.point.on_edge:
+        return Outcome.SILENT
+    # O(M*h) could mean that h shrinks, or that M does. A verdict must not rest on a guess.
+    outcomes = {_judge_order(trial, line, limit) for limit in limits(trial, line.remainder)}
+    return Outcome.NOISY if len(outcomes) > 1 else next(iter(outcomes), Outcome.SILENT)
 
 
-def _judge_order(trial: Trial, line: Line) -> Outcome:
+def limits(trial: Trial, remainder: ast.expr) -> list[Limit]:
+    """Each way in which one name can take the remainder to 0, or else one way for all the names."""
+    used = _movable(trial, remainder)
+    centres = dict(_centres(trial, remainder))
+
+    def towards_zero(start: dict[str, Any]) -> list[Limit]:
+        """If both ways lead there, as for t*exp(-t), we take the one that leads down from here."""
+        ways = [Limit(start, 1), Limit(start, -1)]
+        ways.sort(key=lambda way: way.size(trial, remainder, 1 / 2))
+        for way in ways if start else ():
+            near, nearer = (way.size(trial, remainder, h) for h in (1 / _FAR, 1 / _FAR**2))
+            if nearer <= _SHRINKS * near < np.inf:
+                return [way]
+        return []
+
+    found = []
+    for name in used:
+        shifted = towards_zero({name: centres[name]}) if name in centres else []
+        if _only_grows(trial, name):
+            found += shifted or [Limit({name: 0}, -1)]
+        else:
+            found += towards_zero({name: 0}) or shifted
+    return found or towards_zero(centres) or towards_zero(dict.fromkeys(used, 0))
+
+
+def _movable(trial: Trial, remainder: ast.expr) -> list[str]:
+    """The names that may tend to a limit. A number given in Python does so only if no other can."""
+    names, values = trial.context.names, trial.point.values
+    used = [name for name in values if name in names.free(remainder) and not callable(values[name])]
+    if not used:
+        raise BadText("what is inside O(...) must shrink as its values shrink, or grow.")
+    sizes = (tree for d in names.declared.values() for tree in d.expressions)
+    tied_to_arrays = set(names.indices).union(*map(names.free, sizes))
+    used = [name for name in used if name not in tied_to_arrays]
+    return [name for name in used if not isinstance(names.given.get(name), Real)] or used
+
+
+def _centres(trial: Trial, remainder: ast.expr) -> Iterator[tuple[str, Any]]:
+    """For each x - a, 1 - p or x + 1 in the remainder, a name and the value that makes it 0."""
+    names, values = trial.context.names, trial.point.values
+    for tree in names.with_definitions(remainder):
+        for node in ast.walk(tree):
+            match node:
+                case ast.BinOp(ast.Name(x), ast.Sub(), a) | ast.BinOp(a, ast.Sub(), ast.Name(x)):
+                    if x in values and x not in names.free(a):
+                        with suppress(BadText):  # `a` may have a value only inside a sum
+                            yield x, trial.value(a)
+                case ast.BinOp(ast.Name(x), ast.Add(), ast.Constant() as a) if x in values:
+                    yield x, -trial.value(a)
+
+
+def _only_grows(trial: Trial, name: str) -> bool:
+    """A count cannot tend to 0, and nor can a number that is declared in (1, inf)."""
+    names = trial.context.names
+    if names.is_declared(name, "interval"):
+        low, high = map(trial.value, names.declared[name].arguments)
+        return bool(low > 0 and high == np.inf)
+    return name in names.sizes or names.is_declared(name, "range")
+
+
+def _judge_order(trial: Trial, line: Line, limit: Limit) -> Outcome:
     changes: list[_Change] = []
-    for change in _changes(trial, line):
+    for change in _changes(trial, line, limit):
         changes.append(change)
         if change.h < _SMALL and all(c.size <= c.noise for c in changes[-2:]):
             break
@@ -69,31 +158,21 @@ def _judge_order(trial: Trial, line: Line) -> Outcome:
     return Outcome.NOISY
 
 
-def _changes(trial: Trial, line: Line) -> Iterator[_Change]:
-    """The names in the remainder are halved together, or doubled if that is what shrinks it."""
+def _changes(trial: Trial, line: Line, limit: Limit) -> Iterator[_Change]:
     assert line.remainder is not None
-    used = trial.context.names.free(line.remainder)
-    values = {k: v for k, v in trial.point.values.items() if k in used and not callable(v)}
-
-    def scaled(factor: float) -> Trial:
-        return trial.moved({name: np.multiply(value, factor) for name, value in values.items()})
-
-    halved, doubled = (np.abs(scaled(factor).value(line.remainder)).max() for factor in (0.5, 2))
-    largest = max((float(np.abs(value).max()) for value in values.values()), default=1)
-    if not largest:
+    offsets, power = limit.offsets(trial).values(), limit.power
+    largest = max(float(np.abs(offset).max()) for offset in offsets)
+    if not 0 < largest < np.inf:
         return
-    if halved == doubled:
-        raise BadText("what is inside O(...) must shrink as its values shrink, or grow.")
-    power = 1 if halved < doubled else -1
     # The claim is about the limit, so h starts between 2 and 4, whatever its range. A count, such
     # as the n of O(1/n), must stay whole, and starts where it is.
     first = 1 - int(np.floor(power * np.log2(largest)))
-    if power < 0 and any(np.asarray(value).dtype.kind == "i" for value in values.values()):
+    if power < 0 and any(np.asarray(offset).dtype.kind == "i" for offset in offsets):
         first = 0
 
     before: Any = None
     for exponent in range(first, first - _MOST_HALVINGS, -1):
-        here = scaled(2.0 ** (power * exponent))
+        here = limit.approach(trial, 2.0**exponent)
         try:
             gap = here.value(line.before) - here.value(line.right)
         except TooManyTerms:

@@ -14,7 +14,7 @@ import numpy as np
 
 from linclass._support.chains import Line
 from linclass._support.expressions import shortened, terms
-from linclass.derivations._series import judge
+from linclass.derivations._series import judge, limits
 from linclass.derivations._step import Outcome, Trial, excess_of, shapes_fit
 
 _CLAIMS = {"<=": "at most", ">=": "at least", "<": "below", ">": "above"}
@@ -72,8 +72,10 @@ class Failure:
             undefined = "One is undefined or overflows where the other has a value."
             return self._any_sign() or f"{undefined} If such values are not meant, add a `where`."
         if line.remainder is not None:
-            slow = f"The gap does not shrink as fast as {_written(line.remainder)}."
-            return f"{slow} {self._any_sign()}"
+            limit = limits(self.failed, line.remainder)[0]
+            near, nearer = (limit.size(self.failed, line.remainder, h) for h in (1 / 16, 1 / 32))
+            pace = "grows faster than" if nearer > near else "does not shrink as fast as"
+            return f"The gap {pace} {_written(line.remainder)}. {self._any_sign()}"
         if line.within:
             return f"They are not within {line.within}."
         if line.relation in ("<", ">") and excess_of(line, a, b).max() == 0:

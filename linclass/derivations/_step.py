@@ -200,9 +200,7 @@ class Trial:
         known = {*self.point.values, *names.definitions, *FUNCTIONS, *CONSTANTS}
         if line.remainder is not None:
             known -= names.free(line.remainder)
-        needed = names.free(line.before) | names.free(line.right)
-        bodies = [d.body for name, d in names.definitions.items() if name in needed]
-        for tree in [line.before, line.right, *bodies]:
+        for tree in names.with_definitions(line.before, line.right):
             for part in ast.walk(tree):
                 if isinstance(part, ast.Name | ast.Constant | ast.BinOp | ast.Call):
                     used = {node.id for node in ast.walk(part) if isinstance(node, ast.Name)}

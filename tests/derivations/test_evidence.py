@@ -44,6 +44,13 @@ def verdict(text):
         "t in (1, inf); x in R\n(1 + x/t)**t = exp(x) + O(1/t)",
         "sum(1/i for i in range(1, n + 1)) = log(n) + 0.5772156649015329 + O(1/n)",
         "t in (0, inf)\nsoftplus(t) = t + O(exp(-t))",
+        "x, a in R\nexp(x) = exp(a) + exp(a)*(x - a) + O((x - a)**2)",
+        "p in (0, 1)\n-log(p) = 1 - p + O((1 - p)**2)",
+        "x in R\nx**2 = 1 - 2*(x + 1) + O((x + 1)**2)",
+        "x, h in R\nexp(x + h) = exp(x) + O(exp(x)*h)",
+        "a, b in R\na*b = a + b - 1 + O((a - 1)**2 + (b - 1)**2)",
+        "n in (1, inf)\nn**2 + n = O(n**2)",
+        "x in R**n\nsum(exp(x)) = n + sum(x) + O(sum(x[i]**2 for i in range(n)))",
         # Rounding moves this root a long way when alpha*lam is small.
         "alpha, lam in (0, 1); tau, delta in (0, inf)\n"
         "solve for delta: delta**2 = (1 - alpha*lam)**2*delta**2 + alpha**2*tau**2\n"
@@ -72,6 +79,10 @@ def test_what_is_right_passes(text):
         "f in smooth; x, h in R\n"
         "f(x + h) = f(x) + h*d(f(x), x) + h**2/2.02*d(d(f(x), x), x) + O(h**3)",
         "t in (1, inf); x in R\n(1 + x/t)**t = exp(x) + O(1/t**2)",
+        "x, a in R\nh := x - a\nsin(x) = sin(a) + h + O(h**2)",
+        "w, v in R**d\nlogsumexp(w) = logsumexp(v) + mean(w - v) + O(norm(w - v)**2)",
+        "x in (0, inf)\nsqrt(x) = 7 + O((x - 1)**2)",
+        "n in (1, inf)\nn*log(n) = O(n)",
     ],
 )
 def test_what_is_wrong_fails(text):
@@ -110,6 +121,8 @@ def test_what_is_wrong_fails(text):
         "z in R**k\n(a == b)*d(1e12 + z[a]**2, z[b]) = 0",
         "y in {0, 1}\n1/y = 1",
         "h in (0, 1)\n1e9 + exp(h) = 1e9 + 1 + h + h**2/2 + h**3/5 + O(h**4)",
+        "x, h in R\nsin(x)*h = x*h + O(x*h**2)",
+        "z in (0, inf)\nexp(2*z) = O(exp(z))",
         "h in (0, 1)\n1e15 + exp(h) = 1e15 + O(h)",
     ],
 )
@@ -130,8 +143,11 @@ def test_nested_integrals_fit_in_the_limit_of_work(text):
     assert derive(f"{text}*1.01", x=(1, 2)).verdict == "fail"
 
 
-def test_a_true_bound_that_a_float_cannot_show_does_not_fail():
-    assert verdict("sigmoid(40) < 1") == "inconclusive"
+@pytest.mark.parametrize(
+    "text", ["sigmoid(40) < 1", "h in (0, 1); M in (1, 2)\nsin(h) = h + O(M*h**3)"]
+)
+def test_what_is_right_but_cannot_be_shown_does_not_fail(text):
+    assert verdict(text) == "inconclusive"
 
 
 @pytest.mark.parametrize("count", [2, pytest.param(12, marks=pytest.mark.thorough)])
