@@ -92,6 +92,10 @@ class Line(Statement):
         return f'Line {self.number}, "{shortened(self.source)}"'
 
     @property
+    def is_bound(self) -> bool:
+        return self.relation.startswith(("<", ">"))
+
+    @property
     def sides(self) -> list[ast.expr]:
         return [part for part in (self.left, self.right, self.remainder) if part is not None]
 

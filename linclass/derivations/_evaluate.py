@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from operator import add, matmul, mul, sub, truediv
+from operator import add, eq, matmul, mul, sub, truediv
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -47,7 +47,7 @@ _ARITHMETIC |= {ast.Pow: pow, ast.MatMult: matmul}
 
 
 class Index(int):
-    """The index 0, which notes the length of the first axis that it is used on."""
+    """An index which notes the length of the first axis that it is used on."""
 
     length = 0
 
@@ -321,6 +321,8 @@ class Scope:
         if not entry.size:
             written = ast.unparse(index).strip("()")[:40]
             advice = "" if array.ndim else f" {NOT_A_VECTOR}"
+            if any(map(eq, places, array.shape)):
+                advice = " It is one past the end: entries are counted from 0."
             raise Misfit(f"the index [{written}] does not fit the shape {array.shape}.{advice}")
         return entry
 
@@ -366,7 +368,8 @@ def _is_float(value: Any) -> bool:
 
 def _adds_a_row(kind: type, left: tuple[int, ...], right: tuple[int, ...]) -> bool:
     """As in Xw + b, which is the one broadcast that mathematics writes."""
-    return kind in (ast.Add, ast.Sub) and len(left) == 2 and left[1:] == right
+    row, matrix = sorted((left, right), key=len)
+    return kind in (ast.Add, ast.Sub) and len(matrix) == 2 and matrix[1:] == row
 
 
 def _compare(sign: ast.cmpop, a: Any, b: Any) -> Any:

@@ -168,7 +168,12 @@ def _normal(f: Integrand, mean: float, variance: float, *, grid: Sequence[float]
         value, branches = f(mean + spread * z)
         return value * math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi), branches
 
-    return integral(under_the_bell, -_LAST_BELL, _LAST_BELL, grid, far=8)
+    value, error = integral(under_the_bell, -_LAST_BELL, _LAST_BELL, grid, far=8)
+    if not np.all(value):  # is a 0 only a tail that is too far out for a float?
+        beyond = np.geomspace(_LAST_BELL, 1e12, 12)
+        heights = stacked([f(mean + spread * z)[0] for z in (*beyond, *-beyond)])
+        error = np.where((value == 0) & (np.abs(heights) > 0).any(axis=0), np.inf, error)
+    return Estimate(value, error)
 
 
 def _poisson(f: Integrand, mu: float) -> Estimate:

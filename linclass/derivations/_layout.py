@@ -134,7 +134,7 @@ def _filled(parts: list[str], joint: str, room: float) -> list[str]:
 def _declaration(typeset: Typesetter, together: list[Declaration]) -> str:
     """Such as a, b ∈ ℝ."""
     first, names = together[0], ", ".join(symbol(declaration.name) for declaration in together)
-    _, members, axes, words = SETS[first.kind]
+    _, members, axes, words, _ = SETS[first.kind]
     if first.kind == "range":
         members %= typeset(ast.Call(ast.Name("range"), first.arguments, []))
     elif "%s" in members:
@@ -196,12 +196,8 @@ def _rows(
         )
         pieces.append(f"{_RELATIONS.get(step.relation, step.relation)} {first}".strip())
         pieces += [rf"\qquad {piece}" for piece in others]
-    bounds = [step for step in steps if step.relation.startswith(("<", ">"))]
-    if any(
-        side is not None and typeset.ndim(side)
-        for step in bounds
-        for side in (step.before, step.right)
-    ):
+    bounded = [side for step in steps if step.is_bound for side in (step.before, step.right)]
+    if any(map(typeset.ndim, bounded)):
         pieces.append(r"\quad \text{entry by entry}")  # H >= 0 could mean positive semidefinite
     if line.conditions:
         pieces.append(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ast
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import islice, product
@@ -24,6 +26,8 @@ MOST_SIZE = 100  # of one axis of a declared array
 _MOST_CORNERS = 200  # beyond this, a corner meets one combination of choices and not all
 _HEAVY_WORK = 20_000  # operations: about a tenth of a second
 _WORK_OF_A_MATRIX = 15  # operations, to draw one, or a vector with a rule to meet
+_OTHER_SIZES = 3  # to try, in a chain where nothing else varies
+_NO_AXIS = 5  # values to try, for a subscript such as the t of a[t] := r**t
 _OUTCOMES = 3  # of a variable that is declared `random`
 
 Values = dict[str, Any]
@@ -33,6 +37,8 @@ class Point(NamedTuple):
     values: Values
     combination: int  # which of the combinations of choices it has
     on_edge: bool = False  # at the very end of a range, or at 0, where a formula may be undefined
+    solved: bool = False  # it was moved so as to meet a condition such as `where a == b`
+    near_edge: bool = False  # just beside an end or 0, where a true bound may be too tight to see
 
 
 class Points:
@@ -46,6 +52,7 @@ class Points:
         self._choices: dict[str, Callable[[Values], Any]] = {}
         self._draws: dict[str, Callable[[Values], Any]] = {}
         self._words: dict[str, str] = {}  # for the note, with {} for the name
+        self._without_axis: set[str] = set()
         for name, value in self._names.given.items():
             self._add_value(name, value)
         for declaration in self._names.declared.values():
@@ -53,19 +60,21 @@ class Points:
                 self._add_declaration(declaration)
         self.choices = [*self._choices, *self._names.indices]
 
+        self._varied = bool(self.ranges or self._draws)
+        self._inequalities = any(line.is_bound for line in self._names.chain.lines)
+
         # Sizes are unequal, so that a lost transpose shows. A few points have other sizes, so
         # that n cannot pass for 3.
         smallest_first = list(enumerate(reversed(self._names.sizes)))
         self.combinations = self._combine({name: 3 + i for i, name in smallest_first})
-        larger = {name: 4 + 2 * i for i, name in smallest_first}
-        self._larger = self._combine(larger, sample=4) if larger else []
-        self._inequalities = any(
-            line.relation[:1] in ("<", ">") for line in self._names.chain.lines
-        )
-        self._varied = bool(self.ranges or self._draws)
+        self._larger: list[Values] = []
+        if smallest_first:
+            for least in range(4, 5 if self._varied else 4 + _OTHER_SIZES):
+                sizes = {name: least + 2 * i for i, name in smallest_first}
+                self._larger += self._combine(sizes, sample=4)
 
     def planned(self) -> Iterator[Point]:
-        """Each combination of choices and indices comes first, and the corners of ranges last."""
+        """Each combination of choices and indices comes first, and the special values last."""
         count = len(self.combinations)
         for turn in range(count * math.ceil(LEAST_POINTS / count) if self._varied else count):
             if turn < max(count, LEAST_POINTS // 2) or not self._heavy():
@@ -76,7 +85,12 @@ class Points:
         corners, turns = list(self._corners()), itertools.count()
         each = count if len(corners) * count < _MOST_CORNERS else 1
         for values, on_edge in corners:
-            yield from (self._point(turn, values, on_edge) for turn in islice(turns, each))
+            near = any(x in self._beside_edges(name) for name, x in values.items())
+            for turn in islice(turns, each):
+                yield self._point(turn, values, on_edge)._replace(near_edge=near)
+        yield from self._solved()
+        if self._inequalities:
+            yield from self._special_arrays()
 
     def more(self, combination: int | None = None) -> Iterator[Point]:
         for turn in itertools.count() if self._varied else ():
@@ -93,7 +107,7 @@ class Points:
     def describe(self) -> str:
         """Such as "a, b from -5 to 5; y = 0 or 1; every j; random w"."""
         words = self._words | dict.fromkeys(self._names.indices, "every {}")
-        words |= dict.fromkeys(self._names.sizes, "small {}")
+        words |= dict.fromkeys([*self._names.sizes, *sorted(self._without_axis)], "small {}")
         words.pop(self._names.chain.lines[0].unknown, None)
         alike: dict[str, list[str]] = {}
         for name, form in words.items():
@@ -197,34 +211,86 @@ class Points:
         return found
 
     def _places(self, picks: Values) -> Iterator[Values]:
-        """Every value of the free indices. Evaluating the lines shows the axis of each."""
-        indices = {name: Index() for name in self._names.indices}
-        scope = Scope(self._context, self._fill(picks | indices))
-        for line in self._names.chain.lines:
-            with blaming(line.title):
+        """Every value of the free indices. Evaluating the lines shows the axis of each.
+
+        One try may not reach a subscript, as in sum(A[i, j] for i in range(j)) with j = 0.
+        """
+        lengths = dict.fromkeys(self._names.indices, 0)
+        for attempt in range(LEAST_POINTS):
+            indices = {name: Index(self._rng.integers(3) if attempt else 0) for name in lengths}
+            scope = Scope(self._context, self._fill(picks | indices))
+            for line in self._names.chain.lines:
                 for tree in line.expressions:
                     if not all(index.length for index in indices.values()):
-                        with suppress(Misfit, Undefined):
+                        with blaming(line.title), suppress(Misfit, Undefined):
                             scope(tree)
-        lengths = [index.length or scope.stated_size(name) or 1 for name, index in indices.items()]
-        return (dict(zip(indices, place, strict=True)) for place in np.ndindex(*lengths))
+            for name, index in indices.items():
+                lengths[name] = lengths[name] or index.length or scope.stated_size(name)
+            if all(lengths.values()):
+                break
+        self._without_axis |= {name for name in lengths if not lengths[name]}
+        places = np.ndindex(*(length or _NO_AXIS for length in lengths.values()))
+        return (dict(zip(lengths, place, strict=True)) for place in places)
+
+    def _solved(self) -> Iterator[Point]:
+        """No random point meets `where a == b + 1`, so we give a the value of b + 1."""
+        equations = []
+        for line in self._names.chain.lines:
+            for condition in line.conditions:
+                match condition:
+                    case ast.Compare(ast.Name(x), [ast.Eq()], [side]) if x in self.ranges:
+                        equations.append((x, side))
+                    case ast.Compare(side, [ast.Eq()], [ast.Name(x)]) if x in self.ranges:
+                        equations.append((x, side))
+        for turn in range(max(len(self.combinations), 4 * LEAST_POINTS) if equations else 0):
+            point = self._point(turn, on_edge=True)
+            for x, side in equations:
+                (low, high), value = self.ranges[x], np.nan
+                with suppress(BadText):  # judging the line will report it
+                    value = Scope(self._context, point.values)(side)
+                closed = x in self._names.given  # a declared range leaves out its ends
+                if np.ndim(value) or not (low <= value <= high if closed else low < value < high):
+                    break
+                point = point._replace(values=point.values | {x: float(value)}, solved=True)
+                yield point
+
+    def _special_arrays(self) -> Iterator[Point]:
+        """Such as v = 0 or a uniform p, for each array by itself and then for all together."""
+        point, together = self._point(0, on_edge=True), defaultdict[int, Values](dict)
+        for name, declaration in self._names.declared.items():
+            if name in self._draws:
+                arguments = map(Scope(self._context, point.values), declaration.arguments)
+                members = SETS[declaration.kind].special(point.values[name], *arguments)
+                for turn, member in enumerate(members):
+                    together[turn][name] = member
+                    yield point._replace(values=point.values | {name: member})
+        yield from (point._replace(values=point.values | all_) for all_ in together.values())
+
+    def _beside_edges(self, name: str) -> list[float]:
+        """Just inside each end, and beside zero."""
+        low, high = self.ranges[name]
+        step = 1e-4 * (high - low)
+        return [low + step, high - step, 1e-3, -1e-3, 0.05, -0.05, 1e-6, -1e-6]
 
     def _corners(self) -> Iterator[tuple[Values, bool]]:
         """The ends and the middle of each range, zero, and points just beside the ends and zero."""
         edges = {}
         unknown = self._names.chain.lines[0].unknown  # its value is only a place to start
         for name, (low, high) in ((k, v) for k, v in self.ranges.items() if k != unknown):
-            near_ends = [low + 1e-4 * (high - low), high - 1e-4 * (high - low)]
+            *near, tiny, minus_tiny = self._beside_edges(name)
             # A declared range leaves out its ends, so that mu in (0, 1) has mu > 0.
-            edges[name] = near_ends[:] if name in self._names.declared else [low, high]
+            edges[name] = near[:2] if name in self._names.declared else [low, high]
             if low < 0 < high:
                 edges[name].append(0.0)
-            near = [*near_ends, 1e-3, -1e-3, 0.05, -0.05]
             yield from (({name: x}, False) for x in near if low < x < high and x not in edges[name])
             yield from (({name: x}, True) for x in sorted({*edges[name], (low + high) / 2}))
             if self._inequalities:  # bounds tend to be reached or broken very near zero, and at 1
-                yield from (({name: x}, True) for x in (1e-6, -1e-6, 1.0, -1.0) if low < x < high)
+                yield from (
+                    ({name: x}, True) for x in (tiny, minus_tiny, 1.0, -1.0) if low < x < high
+                )
         if len(edges) > 1:
+            if self._inequalities:  # and where the numbers are equal
+                yield {name: sum(self.ranges[name]) / 2 for name in edges}, True
             every = (
                 product(*edges.values())
                 if len(edges) < 4

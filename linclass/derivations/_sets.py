@@ -40,21 +40,40 @@ def _smooth(rng: Generator) -> Callable[[Any], Any]:
     return lambda z: a * np.sin(frequency * z + phase) + b * np.exp(rate * z) + c * z / 2 + offset
 
 
+def _constants(like: Any, *interval: float) -> list[Any]:
+    low, high = ends(list(interval), REACH_OF_ENTRIES)
+    return [np.full_like(like, low + share * (high - low)) for share in (1 / 2, 1 / 4, 3 / 4)]
+
+
+def _uniform(like: Any, size: int) -> list[Any]:
+    return [np.full_like(like, 1 / size)]
+
+
+def _identity(like: Any, size: int) -> list[Any]:
+    return [np.zeros_like(like) + np.eye(size)]
+
+
+def _certain(outcomes: Any) -> list[Any]:
+    return [[(outcomes[0][0], 1.0)]]
+
+
 class Set(NamedTuple):
     pick: Callable[..., Any]  # one member, from a generator and the set's arguments
     latex: str  # %s stands for the arguments
     axes: int = 0  # of one member, each as long as the argument says
     words: str = ""  # what the LaTeX leaves out
+    # Members at which bounds tend to be reached, from a random member and the set's arguments.
+    special: Callable[..., list[Any]] = lambda like, *arguments: []
 
 
 SETS = {
-    "R": Set(_entry, r"\mathbb{R}"),
-    "interval": Set(_entry, "(%s)"),
+    "R": Set(_entry, r"\mathbb{R}", special=_constants),
+    "interval": Set(_entry, "(%s)", special=_constants),
     "choices": Set(lambda rng, *items: items[rng.integers(len(items))], r"\{%s\}"),
     "range": Set(lambda rng, *ends: rng.integers(*ends), r"\{%s\}"),
     "one_hot": Set(lambda rng, k: np.eye(k)[rng.integers(k)], r"\{0, 1\}", 1, "one-hot"),
-    "simplex": Set(lambda rng, k: rng.dirichlet(np.ones(k)), "(0, 1)", 1, "sum 1"),
-    "positive_definite": Set(_positive_definite, r"\mathbb{R}", 2, "positive definite"),
+    "simplex": Set(lambda rng, k: rng.dirichlet(np.ones(k)), "(0, 1)", 1, "sum 1", _uniform),
+    "positive_definite": Set(_positive_definite, r"\mathbb{R}", 2, "positive definite", _identity),
     "smooth": Set(_smooth, "", 0, "smooth"),
-    "random": Set(_entry, r"\mathbb{R}", 0, "random"),
+    "random": Set(_entry, r"\mathbb{R}", 0, "random", _certain),
 }

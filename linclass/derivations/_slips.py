@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -78,7 +78,9 @@ class Failure:
             return f"The gap {pace} {_written(line.remainder)}. {self._any_sign()}"
         if line.within:
             return f"They are not within {line.within}."
-        if line.relation in ("<", ">") and excess_of(line, a, b).max() == 0:
+        if line.relation in ("<", ">") and self._holds(
+            replace(line, relation=f"{line.relation}="), [self.failed, *self.trials]
+        ):
             return f"They are equal there, or too close for a float to tell. Try {line.relation}=."
         if line.relation != "=":
             return f"So {self.old} is not always {_CLAIMS[line.relation]} {self.new}."
@@ -93,14 +95,19 @@ class Failure:
 
     def _pattern(self) -> str:
         line, old, new = self.line, self.old, self.new
-        shape = np.broadcast(self.failed.value(line.before), self.failed.value(line.right)).shape
+        trials = [
+            trial
+            for trial in dict.fromkeys([self.failed, *self.trials])
+            if shapes_fit(line, trial.value(line.before), trial.value(line.right))
+        ]
+        shapes = [np.broadcast(t.value(line.before), t.value(line.right)).shape for t in trials]
+
+        def joined(values: Iterable[Any]) -> Any:
+            """Every entry in every trial, as one vector."""
+            return np.concatenate([array.ravel() for array in map(np.full, shapes, values)])
 
         def everywhere(node: ast.expr) -> Any:
-            """Points at which the arrays have other sizes are left out."""
-            values = [trial.value(node) for trial in self.trials]
-            return np.array(
-                [np.full(shape, v if v.shape in ((), shape) else np.nan) for v in values]
-            )
+            return joined(trial.value(node) for trial in trials)
 
         a, b = everywhere(line.before), everywhere(line.right)
         usable = np.isfinite(a) & np.isfinite(b)
@@ -108,26 +115,37 @@ class Failure:
             return ""
 
         def explains(model: Any) -> bool:
-            return bool((np.abs(b - model) <= _FITS * np.abs(b - a)[usable].max())[usable].all())
+            """It must account for the largest gap, and for the small values too."""
+            left_over = np.abs(b - model)[usable]
+            if not (left_over <= _FITS * np.abs(b - a)[usable].max()).all():
+                return False
+            noise = joined(t.noise(line.before) + t.noise(line.right) for t in trials)
+            return bool((left_over <= (noise + _FITS * (np.abs(a) + np.abs(b)))[usable]).all())
 
         if explains(-a):
             return "The sign is flipped."
         if sentence := self._sign("right"):
             return sentence
-        if len(shape) == 2 and shape[0] == shape[1] and explains(a.swapaxes(1, 2)):
+        square = all(len(shape) == 2 and shape[0] == shape[1] for shape in shapes)
+        if square and explains(joined(trial.value(line.before).T for trial in trials)):
             return "One is the transpose of the other."
         if sentence := self._sign("left"):
             return sentence
         factor = np.sum((a * b)[usable]) / np.sum(a[usable] ** 2)
         if _FITS < abs(factor) < 1 / _FITS**2 and explains(factor * a):
             return f"Everywhere, {new} is {factor:.6g} times {old}: look for a constant factor."
+        for name in self.failed.context.names.sizes:
+            size = everywhere(ast.Name(name))
+            for written, factor in {name: size, f"1/{name}": 1 / size}.items():
+                if explains(factor * a):
+                    return f"Everywhere, {new} is {written} times {old}."
         for sign, term in terms(line.right):
             if term is not line.right and explains(a + sign * everywhere(term)):
                 return f"It would hold without the term {_written(term)}."
         for sign, term in terms(line.before):
             if term is not line.before and explains(a - sign * everywhere(term)):
                 return f"It is as if the term {_written(term)} of {old} were lost."
-        offset = np.mean((b - a)[usable])
+        offset = np.median((b - a)[usable])
         return f"Everywhere, they differ by {abs(offset):.6g}." if explains(a + offset) else ""
 
     def _any_sign(self) -> str:

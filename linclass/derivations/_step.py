@@ -29,6 +29,7 @@ _FEW_RUNS, _MANY_RUNS = 2, 5  # of disturbances: to trust an agreement, and to t
 # The noise is small if it leaves 7 digits, or 3 digits and 3 decimals. A zero has no digits, so its
 # noise is measured against the step's `unit`.
 _MANY_DIGITS, FEW_DIGITS, _NEARLY_ZERO = 1e-7, 1e-3, 1e-5
+_LAST_DIGITS = 1e-15  # of a value: what a few roundings change
 _LEAST_FLOAT = float(np.finfo(float).tiny)
 
 
@@ -155,12 +156,14 @@ class Trial:
             if known:
                 return Outcome.SILENT
         visible = self.context.rounding * min(known, 1)
-        if measure and self._adds_less_than(visible, line):  # as in 1 + exp(-40) = 1
+        if (measure or strict) and self._adds_less_than(visible, line):  # as in 1 + exp(-40) = 1
             return Outcome.SILENT
         if measure and not size.any() and "underflow" in self._float_errors(line):
             return Outcome.NOISY  # as in exp(-800) = 0
-        if strict:
-            return Outcome.FAILS if (excess == 0).any() else Outcome.SILENT
+        if strict:  # the sides are equal, or as good as equal
+            too_close_to_tell = self.point.near_edge and noise > 0
+            tied = (np.abs(excess) <= _LAST_DIGITS * size).any()
+            return Outcome.FAILS if tied and not too_close_to_tell else Outcome.SILENT
         return Outcome.HOLDS
 
     def unit(self, line: Line) -> float:
@@ -180,18 +183,16 @@ class Trial:
         return context.units[key]
 
     def _adds_less_than(self, size: float, line: Line) -> bool:
-        """Whether a term of a sum is so small here. A small factor loses no digits."""
+        """Whether a term of a sum is so small here, or so small a share of a larger term."""
         for part in self._parts(line):
-            match part:
-                case ast.BinOp(a, ast.Add() | ast.Sub(), b):
-                    added = [a, b]
-                case ast.Call(ast.Name(f)) if f in TAILS:
-                    added = [part]
-                case _:
-                    added = []
             with suppress(BadText):
-                if any(0 < self._size(term) < size for term in added):
-                    return True
+                match part:
+                    case ast.BinOp(a, ast.Add() | ast.Sub(), b):
+                        small, large = sorted([self._size(a), self._size(b)])
+                        if 0 < (small or large) < size * max(large, 1):
+                            return True
+                    case ast.Call(ast.Name(f)) if f in TAILS and 0 < self._size(part) < size:
+                        return True
         return False
 
     def _parts(self, line: Line) -> Iterator[ast.expr]:

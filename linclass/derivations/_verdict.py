@@ -45,11 +45,14 @@ class _Record:
         self.noisy: Counter[int] = Counter()
         self.trials: list[Trial] = []  # those that met its conditions
         self.failed: Trial | None = None
+        self.held_in_general = False  # and not only at the ends of ranges, or at 0
 
-    def doubt(self) -> str:
+    def doubt(self, line: Line) -> str:
         """Why the step has not been shown to hold, or "" if it has."""
         if not self.trials:
             return "no point meets its conditions, and those of the lines above"
+        if line.remainder is not None and not self.held and not self.noisy:
+            return "no limit was found in which the gap has a value and the O(...) tends to 0"
         if any(self.held[choice] < _RETRIES * count for choice, count in self.noisy.items()):
             return (
                 "a gap could be lost in rounding, in overflow, or in the error of a derivative, "
@@ -57,6 +60,8 @@ class _Record:
             )
         if not self.held:
             return "its values are NaN, infinite or lost in rounding at every point"
+        if not self.held_in_general:
+            return "it could be compared only at special points, such as 0 or the end of a range"
         return ""
 
 
@@ -159,6 +164,7 @@ def _try_point(
             record.failed = trial
         elif outcome is Outcome.HOLDS:
             record.held[point.combination] += 1
+            record.held_in_general |= point.solved or not point.on_edge
         elif outcome is Outcome.NOISY and not point.on_edge:
             record.noisy[point.combination] += 1
             noisy = noisy or record.noisy[point.combination] <= _RETRIES
@@ -169,7 +175,10 @@ def _try_point(
 
 def _failure(wrong: list[Line], record: _Record, points: Points) -> list[str]:
     assert record.failed is not None
-    ordinary = [trial for trial in record.trials if not trial.point.on_edge][: 2 * LEAST_POINTS]
+    ordinary = [trial for trial in record.trials if not trial.point.on_edge]
+    sizes = record.failed.context.names.sizes
+    of_each_size = {tuple(trial.point.values[n] for n in sizes): trial for trial in ordinary[::-1]}
+    ordinary = list(dict.fromkeys([*ordinary[: 2 * LEAST_POINTS], *of_each_size.values()]))
     sentences = [Failure(wrong[0], record.failed, ordinary).explain(points.choices)]
     if others := sorted({line.number for line in wrong} - {wrong[0].number}):
         lines = (
@@ -181,7 +190,7 @@ def _failure(wrong: list[Line], record: _Record, points: Points) -> list[str]:
 
 def _doubt(chain: Chain, records: dict[Line, _Record]) -> str:
     for line, record in records.items():
-        if cause := record.doubt():
+        if cause := record.doubt(line):
             if record.trials and not any(trial.scope() for trial in record.trials):
                 cause = f"no {chain.lines[0].unknown} was found that solves line 1"
             return f"Line {line.number} could not be tested: {cause}. Try other values."

@@ -137,7 +137,16 @@ def test_false(text, line, words):
     result.message.encode("cp1252")
 
 
-@pytest.mark.parametrize("text", ["sin(x) ; = cos(x)*h", "1 + 1 ; = 6", "x*y ; = x*y*h + mu*t"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sin(x) ; = cos(x)*h",
+        "1 + 1 ; = 6",
+        "x*y ; = x*y*h + mu*t",
+        "x*(1 + (x == 3)) ; = x",
+        "exp(9*x) + sin(x) ; = 2*exp(9*x)",
+    ],
+)
 def test_no_slip_is_named_without_evidence(text):
     assert run(text).message.split(". ")[-1].startswith(("At ", "Here "))
 
