@@ -88,6 +88,8 @@ def _slip(source: str) -> str:
             return f"a bracket {opening if surplus > 0 else closing} has no partner."
     if re.search(r"\blambda\b", source):
         return "Python keeps the word lambda for itself. Write lam."
+    if source.count("|") > 1:
+        return "write abs(x) or norm(w), without bars."
     bare = re.sub(r"\b(for|in|if|else|and)\b", ",", source)
     number = r"(?<![\w.])\d+(?:\.\d+)?(?![\d.]|[eE][-+]?\d)"
     if pair := re.search(rf"({number}|[])]|\w+(?=\s))\s*([^\W\d]\w*)", bare):
@@ -99,6 +101,8 @@ def _require_known(node: ast.AST) -> None:
     match node:
         case ast.BitXor():
             raise BadText("a power is written **, as in x**2, and not ^.")
+        case ast.BoolOp():
+            raise BadText("multiply indicators, as in (a > 0)*(b > 0), or write an `if` for each.")
         case ast.Constant(value) if value is ...:
             raise BadText("replace the ... with an expression.")
         case ast.Constant(value):

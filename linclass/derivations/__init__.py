@@ -152,7 +152,7 @@ def derive(text: str, setting: Mapping[str, Any] | None = None, /, **values: Any
     """
     chain, setting = parse(text), Setting(setting, **values)
     found = examine(chain, setting)
-    page = Page(chain, found.dimensions, found.functions)
+    page = Page(chain, found.shapes, found.functions)
     latex = page.latex(numbered=found.verdict != "pass", wrong=found.wrong)
     wrong = tuple(dict.fromkeys(line.number for line in found.wrong))
     first = wrong[0] if wrong else None

@@ -60,7 +60,7 @@ class Context:
     allowance: float = MOST_WORK
     work: int = 0
     first_pass: bool = False  # it fills in the next two
-    dimensions: dict[ast.AST, int] = field(default_factory=dict)
+    shapes: dict[ast.AST, tuple[int, ...]] = field(default_factory=dict)
     refusals: dict[ast.expr, Exception] = field(default_factory=dict)  # at every point
     outer_products: bool = False  # read a @ b.T as outer(a, b), to see if that was meant
     rounding: float = 1e-12  # a gap under this share of the value needs no closer look
@@ -153,7 +153,7 @@ class Scope:
             if isinstance(value, np.ndarray):
                 context.charge(value)
         if context.first_pass:
-            context.dimensions[node] = np.ndim(value)
+            context.shapes[node] = np.shape(value)
         if self.noise is not None and _is_float(value):
             return value * (1 + self.noise.jitter(value))
         return value

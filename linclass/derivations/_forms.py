@@ -141,7 +141,7 @@ def _expectation(scope: Scope, node: ast.Call) -> Any:
     if len(node.args) != 1:
         return None
     if not names.random:
-        raise BadText("E needs a random variable, such as y := Bernoulli(mu).")
+        raise BadText("E needs a random variable, such as y := Bernoulli(mu), with no subscript.")
     random = sorted(names.random & names.free(node.args[0]))
     random.sort(key=lambda name: len(names.uses.get(name, ())))  # causes before their effects
     return _mean_over(random, node.args[0], scope)
@@ -160,7 +160,11 @@ def _mean_over(random: list[str], body: ast.expr, scope: Scope) -> Any:
     law = names.definitions[name].body
     assert isinstance(law, ast.Call)
     kind = ast.unparse(law.func)
+    if kind == "Uniform" and len(law.args) != 1:
+        raise BadText("Uniform takes one list or range. For an interval, write the integral.")
     args = [_items(scope, arg) if kind == "Uniform" else scope(arg) for arg in law.args]
+    if kind not in ("Uniform", "Categorical") and any(map(np.ndim, args)):
+        raise BadText(f"{kind} takes single numbers. For a vector, declare it in random**d.")
     mean = partial(DISTRIBUTIONS[kind], outcome)
     if kind == "Normal":
         f = _integrand(scope, name, rest, (-np.inf, np.inf))

@@ -31,7 +31,7 @@ class _Row:
 @dataclass(frozen=True)
 class Page:
     chain: Chain
-    dimensions: dict[ast.AST, int]
+    shapes: dict[ast.AST, tuple[int, ...]]
     functions: set[str]
 
     def text(self, wrong: Sequence[Line] = ()) -> str:
@@ -58,11 +58,11 @@ class Page:
         ]
 
     def heads(self, definitions: list[Definition]) -> list[str]:
-        typeset = Typesetter(self.chain, self.dimensions, self.functions)
+        typeset = Typesetter(self.chain, self.shapes, self.functions)
         return [_head(typeset, definition) for definition in definitions]
 
     def latex(self, numbered: bool = False, wrong: Sequence[Line] = ()) -> str:
-        typeset = Typesetter(self.chain, self.dimensions, self.functions)
+        typeset = Typesetter(self.chain, self.shapes, self.functions)
         lines = self.chain.lines
         page = _PAGE - (3.5 if numbered else 0) - (3 if any(line.implied for line in lines) else 0)
         heading, rows = self._typeset(typeset, page, numbered, wrong)

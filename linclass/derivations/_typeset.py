@@ -15,10 +15,8 @@ from linclass.derivations._symbols import code, is_symbol, number, subscript, sy
 
 _FENCES = {"abs": (r"\lvert ", r"\rvert "), "norm": (r"\lVert ", r"\rVert ")}
 _NEED_NO_BRACKETS = (r"\sum", r"\prod", r"\sqrt")  # after log
-_BY_COLUMN = (
-    "w",
-    "W",
-)  # weights have a column for each class, and other matrices a row for each case
+# Weights have a column for each class, and other matrices a row for each case.
+_BY_COLUMN = ("w", "W")
 _PLAIN = re.compile(r"(?:(?:\d+|\\?[a-zA-Z]+\b)(?:\^\{\\?\w+\})? ?)+")  # such as 2 X^{\top} w
 
 
@@ -102,17 +100,20 @@ def _operator(head: str, body: Piece, least: Binds = Binds.PRODUCT) -> Piece:
 
 
 class Typesetter:
-    """`dimensions` gives the number of axes of each node, and `functions` the names of code."""
+    """`shapes` gives the shape of each node, and `functions` the names of code."""
 
-    def __init__(self, chain: Chain, dimensions: dict[ast.AST, int], functions: set[str]) -> None:
-        self._dimensions, self._functions = dimensions, functions
-        self._by_text = {ast.dump(node): ndim for node, ndim in dimensions.items()}
+    def __init__(
+        self, chain: Chain, shapes: dict[ast.AST, tuple[int, ...]], functions: set[str]
+    ) -> None:
+        self._shapes, self._functions = shapes, functions
+        self._by_text = {ast.dump(node): shape for node, shape in shapes.items()}
         self._own = functions | {name for name, d in chain.definitions.items() if d.parameters}
         self._own |= {name for name, d in chain.declarations.items() if d.kind == "smooth"}
         nodes = chain.nodes
         self._names = {node.id for node in nodes if isinstance(node, ast.Name)}
         self._names |= {*chain.declarations, *chain.definitions}
         self._names |= {name for d in chain.definitions.values() for name in d.indices}
+        self._symbols = set(map(symbol, self._names))
         self._ranges: dict[str, set[str]] = {}
         for loop in (node for node in nodes if isinstance(node, ast.comprehension)):
             self._ranges.setdefault(ast.unparse(loop.target), set()).add(ast.unparse(loop.iter))
@@ -157,10 +158,13 @@ class Typesetter:
                 if self.ndim(left) and self.ndim(right):
                     return self._entry_by_entry(left, a, b)
                 return _times(a, b, row=a.row or b.row)
+            case ast.BinOp(left, ast.Div(), right) if self._is_square(right):
+                a, b = _at_least(Binds.FRACTION, self.piece(left)), self.piece(right)
+                return _times(a, b, r"\oslash")
             case ast.BinOp(left, ast.Div(), right):
                 return self._fraction(left, right)
             case ast.BinOp(left, ast.Pow(), right):
-                by_entry = r"\circ " if self.ndim(left) > 1 else ""
+                by_entry = r"\circ " if self.ndim(left) > 1 or self._is_square(right) else ""
                 return self._power(self.piece(left), by_entry + self._script(self, right))
             case ast.BinOp():
                 return self._matrix_product(node)
@@ -181,10 +185,18 @@ class Typesetter:
                 return self._call(name, args)
         raise BadText(f"{ast.unparse(node)[:40]} has no value by itself.")
 
-    def ndim(self, node: ast.expr, otherwise: int = 0) -> int:
+    def _shape(self, node: ast.expr) -> tuple[int, ...] | None:
         """A formula in a reason is never evaluated, but the same one may have been."""
-        known = self._dimensions.get(node)
-        return self._by_text.get(ast.dump(node), otherwise) if known is None else known
+        return self._shapes[node] if node in self._shapes else self._by_text.get(ast.dump(node))
+
+    def ndim(self, node: ast.expr, otherwise: int = 0) -> int:
+        shape = self._shape(node)
+        return otherwise if shape is None else len(shape)
+
+    def _is_square(self, node: ast.expr) -> bool:
+        """If so, exp(A), 1/A and |A| would be read as functions of the whole matrix."""
+        shape = self._shape(node) or ()
+        return len(shape) == 2 and shape[0] == shape[1]
 
     def is_code(self, name: str) -> bool:
         return name in self._functions and not is_symbol(name)
@@ -227,12 +239,15 @@ class Typesetter:
             a = self._as_row(left)
         else:
             a = self.piece(left)
-        b = self.piece(right)
-        b = self._power(b, r"\top") if b.row else b
+        b = self._as_column(right)
         a = _parallel(node, a, b)
         if a_ndim == b_ndim == 1 and not a.row:
             return _times(a, b, r"\cdot")
         return _times(a, b, row=a.row and b_ndim == 2)
+
+    def _as_column(self, vector: ast.expr) -> Piece:
+        piece = self.piece(vector)
+        return self._power(piece, r"\top") if piece.row else piece
 
     def _as_row(self, vector: ast.expr) -> Piece:
         match vector:
@@ -244,7 +259,7 @@ class Typesetter:
         return piece if piece.row else self._power(piece, r"\top")._replace(row=True)
 
     def _entry(self, array: ast.expr, index: ast.expr) -> Piece:
-        places = tuple(self._script(self._place, part) for part in parts(index))
+        places = written = tuple(self._script(self._place, part) for part in parts(index))
         if not isinstance(array, ast.Name):
             piece = self.piece(array)
             called = isinstance(array, ast.Call) and piece.binds == Binds.ATOM
@@ -259,6 +274,8 @@ class Typesetter:
             places = places[1:]
         elif name in _BY_COLUMN and self.ndim(array) == 2 and len(places) == 1:
             places = (*places, ":")
+        if symbol(name, places) in self._symbols:  # w[0] is not the w0 of the same chain
+            return Piece(f"[{self(array)}]{subscript(*written)}")
         return Piece(symbol(name, places))
 
     def _over_entries(self, name: str, array: ast.expr) -> Piece:
@@ -284,10 +301,21 @@ class Typesetter:
         return self._entry(array, ast.Tuple([*places, *rest]))
 
     def _place(self, part: ast.expr) -> str:
-        if not isinstance(part, ast.Slice):
-            return self(part)
-        ends = [part.lower, part.upper, part.step] if part.step else [part.lower, part.upper]
-        return ":".join(self(end) if end else "" for end in ends)
+        """In mathematics, 1:3 would include the 3, and -1 would mean all but entry 1."""
+        match part:
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() as count)) if count:
+                return r"\mathrm{last}" + (f"-{count - 1}" if count > 1 else "")
+            case ast.Slice(None, None, None):
+                return ":"
+            case ast.Slice(ast.expr() as low, None, None):
+                return rf"\ge {self._place(low)}"
+            case ast.Slice(None, ast.expr() as high, None):
+                return rf"< {self._place(high)}"
+            case ast.Slice(ast.expr() as low, ast.expr() as high, None):
+                return rf"[{self._place(low)}, {self._place(high)})"
+            case ast.Slice():
+                return word(ast.unparse(part), "mathtt")
+        return self(part)
 
     def condition(self, node: ast.expr) -> str:
         if not isinstance(node, ast.Compare):
@@ -319,6 +347,10 @@ class Typesetter:
                 head = rf"\int_{{{self._script(self, low)}}}^{{{self._script(self, high)}}}"
                 inside = _at_least(Binds.PRODUCT, self.piece(body)).latex
                 return Piece(rf"{head} {inside} \, d{self(t)}", Binds.PRODUCT, greedy=True)
+            case "exp" | "log" | "ln" | "log2" | "sqrt" | "abs", [matrix] if self._is_square(
+                matrix
+            ):
+                return Piece(rf"{self.function(name)}^{{\circ}}{bracketed(self(matrix))}")
             case "exp", [power] if "e" not in self._names and not self._small:
                 stated, exponent = set(self._stated), self._script(self, power)
                 if width(exponent) < self._longest_exponent and not re.search(
@@ -336,16 +368,18 @@ class Typesetter:
                 return Piece(FUNCTIONS[name].latex + bracketed(piece.latex), Binds.FRACTION)
             case "sqrt", [x]:
                 return Piece(rf"\sqrt{{{self(x)}}}", Binds.POWER)
+            case "norm", [matrix] if self.ndim(matrix) == 2:
+                return Piece(bracketed(self(matrix), *_FENCES[name]).strip() + "_{F}")
             case "abs" | "norm", [x]:
                 return Piece(bracketed(self(x), *_FENCES[name]).strip())
             case "inv", [matrix]:
                 return self._power(self.piece(matrix), "-1")
             case "outer", [a, b]:
-                return _times(self.piece(a), self._power(self.piece(b), r"\top"))
+                return _times(self._as_column(a), self._power(self._as_column(b), r"\top"))
             case "factorial", [n]:
                 return Piece(f"{_at_least(Binds.ATOM, self.piece(n)).latex}!", Binds.POWER)
             case "eye", [_]:
-                return Piece("I")
+                return Piece(r"\operatorname{Id}" if "I" in self._names else "I")
             case "range", [*low, high]:
                 return Piece(rf"{self(low[0]) if low else 0}, \dots, {self._last(high)}")
         return Piece(self.function(name) + bracketed(", ".join(map(self, args))))

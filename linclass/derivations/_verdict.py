@@ -33,7 +33,7 @@ class Finding:
     verdict: Literal["pass", "fail", "inconclusive"]
     wrong: list[Line]
     message: str
-    dimensions: dict[ast.AST, int]  # for the typesetter, which must tell x·w from Xw
+    shapes: dict[ast.AST, tuple[int, ...]]  # for the typesetter, which must tell x·w from Xw
     functions: set[str]
 
 
@@ -85,7 +85,7 @@ def examine(chain: Chain, setting: Mapping[str, Any]) -> Finding:
         else:
             verdict, sentences = "pass", _success(records, points, stopped_at is None)
     message = " ".join([*sentences, *names.absent_definitions()])
-    return Finding(verdict, wrong, message, context.dimensions, set(names.functions))
+    return Finding(verdict, wrong, message, context.shapes, set(names.functions))
 
 
 def _first_pass(context: Context, points: Points) -> None:

@@ -36,6 +36,8 @@ VALUES = Setting(x=(0, 1), v=np.ones(3), A=np.ones((2, 3)), j=[0, 1], n=3, loss=
         ("= ...", "replace the ..."),
         ("= 'x'", "not a real number"),
         ("= x % 2", "Mod"),
+        ("= |x|", "write abs(x)"),
+        ("= (x > 0 and x < 1)", "multiply indicators"),
         ("= x + O(2)", "must shrink"),
         ("= sum(x for a, b in A)", "one name at a time"),
         ("solve for x: x = 1", "belongs on line 1"),
@@ -64,6 +66,14 @@ def test_the_line_and_the_cause_are_named(line, words):
         derive(f"m := 2*x\nx\n{line}", VALUES)
     assert str(error.value).startswith('Line 2, "')
     assert len(str(error.value).encode("cp1252")) < 220
+
+
+@pytest.mark.parametrize(
+    ("law", "words"), [("Uniform(0, 1)", "one list or range"), ("Normal(v, 1)", "single numbers")]
+)
+def test_a_distribution_says_what_it_takes(law, words):
+    with pytest.raises(ValueError, match=words):
+        derive(f"u := {law}\nE(u) = 0", VALUES)
 
 
 @pytest.mark.parametrize(
