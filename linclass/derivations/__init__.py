@@ -72,7 +72,7 @@ class _Display:
         if self.found is None:
             return self.page.text()
         lines = self.page.text(self.found.wrong)
-        return f"{lines}\n{self.found.verdict}: {_note(self.page, self.found)}"
+        return f"{lines}\n{self.found.verdict}: {_note(self.found)}"
 
     def _repr_markdown_(self) -> str:
         note = []
@@ -88,8 +88,8 @@ class _Display:
         return f"$$\n{self.latex}\n$$"
 
 
-def _note(page: Page, found: Finding) -> str:
-    ties = [f"{ast.unparse(tie.head)} is {_code(tie)}." for tie in page.ties()]
+def _note(found: Finding) -> str:
+    ties = [f"{ast.unparse(tie.head)} is {_code(tie)}." for tie in found.page.ties()]
     return " ".join([found.message, *ties])
 
 
@@ -150,11 +150,9 @@ def derive(text: str, setting: Mapping[str, Any] | None = None, /, **values: Any
     >>> derive("mu in (0, 1) \\n mu*(1 - mu) = 1/4 - (mu - 1/2)**2 <= 1/4").verdict
     'pass'
     """
-    chain, setting = parse(text), Setting(setting, **values)
-    found = examine(chain, setting)
-    page = Page(chain, found.shapes, found.functions)
-    latex = page.latex(numbered=found.verdict != "pass", wrong=found.wrong)
+    found = examine(parse(text), Setting(setting, **values))
+    latex = found.page.latex(numbered=found.verdict != "pass", wrong=found.wrong)
     wrong = tuple(dict.fromkeys(line.number for line in found.wrong))
     first = wrong[0] if wrong else None
-    display = _Display(page, latex, found)
-    return Derivation(found.verdict, first, _note(page, found), latex, wrong, display)
+    display = _Display(found.page, latex, found)
+    return Derivation(found.verdict, first, _note(found), latex, wrong, display)

@@ -101,7 +101,8 @@ class Scope:
     ) -> None:
         self.context, self.values, self.noise = context, values, noise
         self.parent: Scope | None = None
-        self.changed, self.terms, self.derivatives = "", 1, 0
+        self.changed = ""  # the name whose value differs from the parent's
+        self.terms, self.derivatives = 1, 0  # of the sums, and the derivatives, around this place
         self.known: dict[str | ast.expr, Any] = {}
         self.branches: list[Any] | None = None
 
@@ -278,9 +279,8 @@ class Scope:
             return value
         function = FUNCTIONS[name]
         if len(args) != function.arguments:
-            raise BadText(
-                f"{name} takes {'just one' if function.arguments == 1 else 'two arguments'}."
-            )
+            count = "just one" if function.arguments == 1 else "two arguments"
+            raise BadText(f"{name} takes {count}.")
         values = [np.float64(self(arg)) for arg in args]
         self.context.charge(values[0])
         if function.kinked:
@@ -328,7 +328,8 @@ class Scope:
 
     def _place(self, part: ast.expr) -> int | slice:
         if isinstance(part, ast.Slice):
-            return slice(*(end and self.whole(end) for end in (part.lower, part.upper, part.step)))
+            ends = part.lower, part.upper, part.step
+            return slice(*(self.whole(end) if end else None for end in ends))
         return self.whole(part)
 
     def number(self, node: ast.expr, role: str) -> float:

@@ -26,6 +26,7 @@ _ROUNDING = 1e-5  # an error this small, which cutting only makes larger, is due
 _DIVERGENT = 1e-3  # an error that stays above this share of the area could be any size
 _TINY = 1e-300  # below this, a float starts to lose its digits
 _LAST_BELL = 38.0  # standard deviations: further out, the density is 0 in a float
+_FAINT_BELL = 8.0  # and beyond this it is under 1e-14
 
 
 class _Panel(NamedTuple):
@@ -168,7 +169,7 @@ def _normal(f: Integrand, mean: float, variance: float, *, grid: Sequence[float]
         value, branches = f(mean + spread * z)
         return value * math.exp(-(z**2) / 2) / math.sqrt(2 * math.pi), branches
 
-    value, error = integral(under_the_bell, -_LAST_BELL, _LAST_BELL, grid, far=8)
+    value, error = integral(under_the_bell, -_LAST_BELL, _LAST_BELL, grid, far=_FAINT_BELL)
     if not np.all(value):  # is a 0 only a tail that is too far out for a float?
         beyond = np.geomspace(_LAST_BELL, 1e12, 12)
         heights = stacked([f(mean + spread * z)[0] for z in (*beyond, *-beyond)])

@@ -10,12 +10,13 @@ from itertools import groupby
 
 from linclass._support.chains import Chain, Declaration, Definition, Line
 from linclass._support.expressions import blaming, expression, split
-from linclass.derivations._integrals import DISTRIBUTIONS
 from linclass.derivations._sets import SETS
 from linclass.derivations._symbols import is_symbol, symbol, text, width
 from linclass.derivations._typeset import Typesetter, bracketed
 
 _PAGE = 47.0  # ems: what JupyterLab leaves for output in a window 1280 pixels wide
+_NUMBER, _ARROW, _GAP = 3.5, 3.0, 2.0  # ems: for "(1)", for ⇒, and between two columns
+_NARROW_REASON, _WIDE_REASON = 11.0, 18.0  # ems: the least that one gets, and the most it asks for
 _RELATIONS = {"<=": r"\le", ">=": r"\ge", "~": r"\approx", "!=": r"\ne", "=>": r"\Rightarrow"}
 _BREAK = " \\\\[4pt]\n"
 
@@ -33,6 +34,7 @@ class Page:
     chain: Chain
     shapes: dict[ast.AST, tuple[int, ...]]
     functions: set[str]
+    random: set[str]
 
     def text(self, wrong: Sequence[Line] = ()) -> str:
         marked = {line.number for line in wrong}
@@ -53,7 +55,7 @@ class Page:
         return [
             definition
             for definition in self.chain.definitions.values()
-            if not _is_random(definition)
+            if definition.name not in self.random
             and any(isinstance(n, ast.Name) and n.id in code for n in ast.walk(definition.body))
         ]
 
@@ -64,21 +66,23 @@ class Page:
     def latex(self, numbered: bool = False, wrong: Sequence[Line] = ()) -> str:
         typeset = Typesetter(self.chain, self.shapes, self.functions)
         lines = self.chain.lines
-        page = _PAGE - (3.5 if numbered else 0) - (3 if any(line.implied for line in lines) else 0)
+        page = _PAGE - _NUMBER if numbered else _PAGE
+        if any(line.implied for line in lines):
+            page -= _ARROW
         heading, rows = self._typeset(typeset, page, numbered, wrong)
         if any(r"\exp" in row.right for row in rows):
             typeset.prefer_exp()
             heading, rows = self._typeset(typeset, page, numbered, wrong)
         if not lines[0].relation and lines[1].left is None:
             start, after = rows[0], max(width(row.right) for row in rows[1:])
-            reasons = min(18, max(width(" ".join(row.reason)) for row in rows))
+            reasons = min(_WIDE_REASON, max(width(" ".join(row.reason)) for row in rows))
             alone = (
                 numbered
                 or start.reason
                 or lines[0].conditions
                 or rows[1].right.startswith(r"\qquad")
             )
-            if not alone and width(start.right) + after + reasons + 2 < page:
+            if not alone and width(start.right) + after + reasons + _GAP < page:
                 rows.remove(start)
                 rows[0].left = start.right
             else:
@@ -102,15 +106,13 @@ class Page:
         for definition in self.chain.definitions.values():
             if definition not in ties:
                 with blaming(definition.title):
-                    definitions.append(_definition(typeset, definition))
+                    definitions.append(_definition(typeset, definition, self.random))
         for _, steps in groupby(self.chain.lines, lambda line: line.number):
             line = list(steps)
             with blaming(line[0].title):
                 rows += _rows(typeset, line, page, numbered, wrong)
-        heading = _filled(declarations, r", \quad ", _PAGE) + _filled(
-            definitions, r", \qquad ", _PAGE
-        )
-        return heading, rows
+        heading = _filled(declarations, r", \quad ", _PAGE)
+        return heading + _filled(definitions, r", \qquad ", _PAGE), rows
 
 
 def _aligned(rows: list[str]) -> str:
@@ -150,28 +152,20 @@ def _declaration(typeset: Typesetter, together: list[Declaration]) -> str:
     if first.kind == "random" and together[1:]:
         words = "random and independent"
     latex = rf"{names} \in {members}{power}" if members else text(f"any {words} ") + names
-    return (
-        latex + (text(f" ({words})") if members and words else "") + _remark(typeset, first.reason)
-    )
+    if members and words:
+        latex += text(f" ({words})")
+    return latex + _remark(typeset, first.reason)
 
 
-def _definition(typeset: Typesetter, definition: Definition) -> str:
-    sign = r"\sim" if _is_random(definition) else ":="
+def _definition(typeset: Typesetter, definition: Definition, random: set[str]) -> str:
+    sign = r"\sim" if definition.name in random else ":="
     body = typeset(definition.body)
     return f"{_head(typeset, definition)} {sign} {body}{_remark(typeset, definition.reason)}"
 
 
 def _head(typeset: Typesetter, definition: Definition) -> str:
-    return (
-        typeset(definition.head)
-        if definition.parameters or definition.indices
-        else symbol(definition.name)
-    )
-
-
-def _is_random(definition: Definition) -> bool:
-    body = definition.body
-    return isinstance(body, ast.Call) and ast.unparse(body.func) in DISTRIBUTIONS
+    is_plain = isinstance(definition.head, ast.Name)
+    return symbol(definition.name) if is_plain else typeset(definition.head)
 
 
 def _remark(typeset: Typesetter, reason: str) -> str:
@@ -184,7 +178,7 @@ def _rows(
     """One row for the steps of one line, or more if they are too long for the page."""
     line = steps[0]
     left = typeset(line.left) if line.left else ""
-    room, pieces = page - width(left) - 4, []
+    room, pieces = page - width(left) - 2 * _GAP, []
     for step in steps:
         terms = typeset.terms(step.right)
         if step.remainder is not None:
@@ -200,14 +194,13 @@ def _rows(
     if any(map(typeset.ndim, bounded)):
         pieces.append(r"\quad \text{entry by entry}")  # H >= 0 could mean positive semidefinite
     if line.conditions:
-        pieces.append(
-            r"\quad \text{where } " + r",\ ".join(map(typeset.condition, line.conditions))
-        )
+        conditions = r",\ ".join(map(typeset.condition, line.conditions))
+        pieces.append(rf"\quad \text{{where }} {conditions}")
     rows = [_Row("", right, []) for right in _filled(pieces, " ", room)]
     rows[0].left = left
-    rows[0].margin = (text(f"({line.number}) ") if numbered else "") + (
-        r"\Rightarrow \;" if line.implied else ""
-    )
+    rows[0].margin = text(f"({line.number}) ") if numbered else ""
+    if line.implied:
+        rows[0].margin += r"\Rightarrow \;"
     notes = [f"solve for `{line.unknown}`" if line.unknown else "", line.reason]
     rows[-1].reason = _words(typeset, ": ".join(filter(None, notes)))
     return rows
@@ -242,14 +235,15 @@ def _formula(typeset: Typesetter, source: str) -> str:
 def _with_reasons(rows: list[_Row], page: float) -> list[str]:
     """Reasons stand beside their lines, wrapped if need be, or else under them."""
     indent = max(width(row.left) for row in rows)
-    room = page - indent - max(width(row.right) for row in rows) - 2
-    beside = room >= min(11, max(width("".join(row.reason)) for row in rows))
+    room = page - indent - max(width(row.right) for row in rows) - _GAP
+    beside = room >= min(_NARROW_REASON, max(width("".join(row.reason)) for row in rows))
     result, margins = [], any(row.margin for row in rows)
     for row in rows:
         margin = f"& {row.margin} & " if margins else ""
         formula = f"{margin}{row.left} &{row.right}"
         parts = [
-            _merged(part) for part in _filled(row.reason, "", room if beside else page - indent - 4)
+            _merged(part)
+            for part in _filled(row.reason, "", room if beside else page - indent - 2 * _GAP)
         ]
         reason = r" \\[-2pt] ".join(f"& {part}" for part in parts)
         reason = rf"\begin{{aligned}} {reason} \end{{aligned}}" if parts[1:] else "".join(parts)

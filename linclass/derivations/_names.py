@@ -212,15 +212,11 @@ class Names:
                     sizes = [shortened(ast.unparse(size)) if size else "d" for size in stated]
                     if name[0].isupper() and not sizes[1:]:
                         sizes.append("d")
-                    return (
-                        f"R**({', '.join(sizes)})"
-                        if sizes[1:] or not sizes[0].isidentifier()
-                        else f"R**{sizes[0]}"
-                    )
-                case ast.Call(ast.Name("inv" | "det" | "trace"), [ast.Name(matrix)]) if (
-                    matrix == name
-                ):
-                    return "R**(d, d)"
+                    shape = ", ".join(sizes)
+                    return f"R**{shape}" if shape.isidentifier() else f"R**({shape})"
+                case ast.Call(ast.Name("inv" | "det" | "trace"), [ast.Name(matrix)]):
+                    if matrix == name:
+                        return "R**(d, d)"
                 case ast.BinOp(ast.BinOp(u, ast.MatMult(), ast.Name(matrix)), ast.MatMult(), v):
                     if matrix == name and ast.unparse(u).removesuffix(".T") == ast.unparse(v):
                         return "R**(d, d)"

@@ -6,7 +6,7 @@ import ast
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice, product
 from numbers import Real
@@ -24,6 +24,8 @@ MOST_COMBINATIONS = 2_000
 LEAST_POINTS = 12
 MOST_SIZE = 100  # of one axis of a declared array
 _MOST_CORNERS = 200  # beyond this, a corner meets one combination of choices and not all
+_RANDOM_CORNERS = 32
+_TINY = 1e-6  # its square still shows beside 1
 _HEAVY_WORK = 20_000  # operations: about a tenth of a second
 _WORK_OF_A_MATRIX = 15  # operations, to draw one, or a vector with a rule to meet
 _OTHER_SIZES = 3  # to try, in a chain where nothing else varies
@@ -35,7 +37,7 @@ Values = dict[str, Any]
 
 class Point(NamedTuple):
     values: Values
-    combination: int  # which of the combinations of choices it has
+    combination: int = 0  # which of the combinations of choices it has
     on_edge: bool = False  # at the very end of a range, or at 0, where a formula may be undefined
     solved: bool = False  # it was moved so as to meet a condition such as `where a == b`
     near_edge: bool = False  # just beside an end or 0, where a true bound may be too tight to see
@@ -84,10 +86,10 @@ class Points:
                 yield self._point(turn, picks)
         corners, turns = list(self._corners()), itertools.count()
         each = count if len(corners) * count < _MOST_CORNERS else 1
-        for values, on_edge in corners:
-            near = any(x in self._beside_edges(name) for name, x in values.items())
+        for corner in corners:
             for turn in islice(turns, each):
-                yield self._point(turn, values, on_edge)._replace(near_edge=near)
+                values, combination, *_ = self._point(turn, corner.values)
+                yield corner._replace(values=values, combination=combination)
         yield from self._solved()
         if self._inequalities:
             yield from self._special_arrays()
@@ -100,9 +102,9 @@ class Points:
         """A false equation fails at nearly every random point, so a slow one can do with fewer."""
         return self._context.work > _HEAVY_WORK and not self._inequalities
 
-    def _point(self, turn: int, fixed: Values | None = None, on_edge: bool = False) -> Point:
+    def _point(self, turn: int, fixed: Values | None = None) -> Point:
         turn %= len(self.combinations)
-        return Point(self._fill(self.combinations[turn] | (fixed or {})), turn, on_edge)
+        return Point(self._fill(self.combinations[turn] | (fixed or {})), turn)
 
     def describe(self) -> str:
         """Such as "a, b from -5 to 5; y = 0 or 1; every j; random w"."""
@@ -243,7 +245,7 @@ class Points:
                     case ast.Compare(side, [ast.Eq()], [ast.Name(x)]) if x in self.ranges:
                         equations.append((x, side))
         for turn in range(max(len(self.combinations), 4 * LEAST_POINTS) if equations else 0):
-            point = self._point(turn, on_edge=True)
+            point = self._point(turn)._replace(on_edge=True, solved=True)
             for x, side in equations:
                 (low, high), value = self.ranges[x], np.nan
                 with suppress(BadText):  # judging the line will report it
@@ -251,12 +253,13 @@ class Points:
                 closed = x in self._names.given  # a declared range leaves out its ends
                 if np.ndim(value) or not (low <= value <= high if closed else low < value < high):
                     break
-                point = point._replace(values=point.values | {x: float(value)}, solved=True)
+                point = point._replace(values=point.values | {x: float(value)})
                 yield point
 
     def _special_arrays(self) -> Iterator[Point]:
         """Such as v = 0 or a uniform p, for each array by itself and then for all together."""
-        point, together = self._point(0, on_edge=True), defaultdict[int, Values](dict)
+        point = self._point(0)._replace(on_edge=True)
+        together: dict[int, Values] = defaultdict(dict)
         for name, declaration in self._names.declared.items():
             if name in self._draws:
                 arguments = map(Scope(self._context, point.values), declaration.arguments)
@@ -266,37 +269,35 @@ class Points:
                     yield point._replace(values=point.values | {name: member})
         yield from (point._replace(values=point.values | all_) for all_ in together.values())
 
-    def _beside_edges(self, name: str) -> list[float]:
-        """Just inside each end, and beside zero."""
-        low, high = self.ranges[name]
-        step = 1e-4 * (high - low)
-        return [low + step, high - step, 1e-3, -1e-3, 0.05, -0.05, 1e-6, -1e-6]
-
-    def _corners(self) -> Iterator[tuple[Values, bool]]:
-        """The ends and the middle of each range, zero, and points just beside the ends and zero."""
-        edges = {}
+    def _corners(self) -> Iterator[Point]:
+        """Special values for each range by itself, and then for all together."""
         unknown = self._names.chain.lines[0].unknown  # its value is only a place to start
-        for name, (low, high) in ((k, v) for k, v in self.ranges.items() if k != unknown):
-            *near, tiny, minus_tiny = self._beside_edges(name)
-            # A declared range leaves out its ends, so that mu in (0, 1) has mu > 0.
-            edges[name] = near[:2] if name in self._names.declared else [low, high]
-            if low < 0 < high:
-                edges[name].append(0.0)
-            yield from (({name: x}, False) for x in near if low < x < high and x not in edges[name])
-            yield from (({name: x}, True) for x in sorted({*edges[name], (low + high) / 2}))
+        edges = {name: self._edges(name) for name in self.ranges if name != unknown}
+        for name in edges:
+            low, high = self.ranges[name]
+            near = [x for x in _near_edges(low, high) if low < x < high and x not in edges[name]]
+            yield from (Point({name: x}, near_edge=True) for x in near)
+            special = sorted({*edges[name], (low + high) / 2})
             if self._inequalities:  # bounds tend to be reached or broken very near zero, and at 1
-                yield from (
-                    ({name: x}, True) for x in (tiny, minus_tiny, 1.0, -1.0) if low < x < high
-                )
+                special += [x for x in (_TINY, -_TINY, 1.0, -1.0) if low < x < high]
+            yield from (self._corner({name: x}) for x in special)
         if len(edges) > 1:
             if self._inequalities:  # and where the numbers are equal
-                yield {name: sum(self.ranges[name]) / 2 for name in edges}, True
-            every = (
-                product(*edges.values())
-                if len(edges) < 4
-                else ([self._rng.choice(ends) for ends in edges.values()] for _ in range(32))
-            )
-            yield from ((dict(zip(edges, ends, strict=True)), True) for ends in every)
+                yield self._corner({name: sum(self.ranges[name]) / 2 for name in edges})
+            every: Iterable[Any] = product(*edges.values())
+            if len(edges) > 3:  # there are too many to try all
+                every = (map(self._rng.choice, edges.values()) for _ in range(_RANDOM_CORNERS))
+            yield from (self._corner(dict(zip(edges, ends, strict=True))) for ends in every)
+
+    def _edges(self, name: str) -> list[float]:
+        """The ends and zero. A declared range leaves out its ends, so mu in (0, 1) has mu > 0."""
+        low, high = self.ranges[name]
+        both = _near_edges(low, high)[:2] if name in self._names.declared else [low, high]
+        return [*both, 0.0] if low < 0 < high else both
+
+    def _corner(self, values: Values) -> Point:
+        near = (x in (_TINY, -_TINY, *_near_edges(*self.ranges[k])) for k, x in values.items())
+        return Point(values, on_edge=True, near_edge=any(near))
 
     def _fill(self, picks: Values) -> Values:
         values = {name: self._rng.uniform(*ends) for name, ends in self.ranges.items()}
@@ -305,6 +306,12 @@ class Points:
         for name, draw in self._draws.items():
             values[name] = draw(values)
         return values
+
+
+def _near_edges(low: float, high: float) -> list[float]:
+    """Just inside each end, and on each side of zero."""
+    step = 1e-4 * (high - low)
+    return [low + step, high - step, 1e-3, -1e-3, 0.05, -0.05]
 
 
 def _listed(picks: list[Any]) -> str:

@@ -65,7 +65,7 @@ def judge(trial: Trial, line: Line, measure: bool) -> Outcome:
         return outcome
     if trial.point.on_edge:
         return Outcome.SILENT
-    # O(M*h) could mean that h shrinks, or that M does. A verdict must not rest on a guess.
+    # O(x*h) could mean that h shrinks, or that x does. A verdict must not rest on a guess.
     outcomes = {_judge_order(trial, line, limit) for limit in limits(trial, line.remainder)}
     return Outcome.NOISY if len(outcomes) > 1 else next(iter(outcomes), Outcome.SILENT)
 
@@ -77,9 +77,9 @@ def limits(trial: Trial, remainder: ast.expr) -> list[Limit]:
 
     def towards_zero(start: dict[str, Any]) -> list[Limit]:
         """If both ways lead there, as for t*exp(-t), we take the one that leads down from here."""
-        ways = [Limit(start, 1), Limit(start, -1)]
+        ways = [Limit(start, 1), Limit(start, -1)] if start else []
         ways.sort(key=lambda way: way.size(trial, remainder, 1 / 2))
-        for way in ways if start else ():
+        for way in ways:
             near, nearer = (way.size(trial, remainder, h) for h in (1 / _FAR, 1 / _FAR**2))
             if nearer <= _SHRINKS * near < np.inf:
                 return [way]
@@ -88,10 +88,12 @@ def limits(trial: Trial, remainder: ast.expr) -> list[Limit]:
     found = []
     for name in used:
         shifted = towards_zero({name: centres[name]}) if name in centres else []
-        if _only_grows(trial, name):
+        low, high = _range(trial, name)
+        if low > 0 and high == np.inf:  # it can only grow, as the n of O(n) does
             found += shifted or [Limit({name: 0}, -1)]
         else:
             found += towards_zero({name: 0}) or shifted
+    found = [limit for limit in found if _is_in_range(trial, limit)] or found
     return found or towards_zero(centres) or towards_zero(dict.fromkeys(used, 0))
 
 
@@ -121,13 +123,23 @@ def _centres(trial: Trial, remainder: ast.expr) -> Iterator[tuple[str, Any]]:
                     yield x, -trial.value(a)
 
 
-def _only_grows(trial: Trial, name: str) -> bool:
-    """A count cannot tend to 0, and nor can a number that is declared in (1, inf)."""
+def _range(trial: Trial, name: str) -> tuple[float, float]:
     names = trial.context.names
     if names.is_declared(name, "interval"):
         low, high = map(trial.value, names.declared[name].arguments)
-        return bool(low > 0 and high == np.inf)
-    return name in names.sizes or names.is_declared(name, "range")
+        return low, high
+    if name in names.sizes or names.is_declared(name, "range"):
+        return 1, np.inf
+    return names.given[name] if isinstance(names.given.get(name), tuple) else (-np.inf, np.inf)
+
+
+def _is_in_range(trial: Trial, limit: Limit) -> bool:
+    """In O(M*h), with M from 1 to 2 and h from 0 to 1, it must be h that tends to 0."""
+    [(name, centre)] = limit.centres.items()
+    low, high = _range(trial, name)
+    return bool(
+        np.all((low <= centre) & (centre <= high)) if limit.power > 0 else high - low == np.inf
+    )
 
 
 def _judge_order(trial: Trial, line: Line, limit: Limit) -> Outcome:
@@ -138,6 +150,7 @@ def _judge_order(trial: Trial, line: Line, limit: Limit) -> Outcome:
             break
     if not changes:
         return Outcome.SILENT
+    # First come changes that stand out from their noise, and then those that are lost in it.
     lost = list(takewhile(lambda change: change.size <= change.noise, reversed(changes)))
     rest = changes[: len(changes) - len(lost)]
     clear = list(takewhile(lambda change: change.size > change.noise, reversed(rest)))

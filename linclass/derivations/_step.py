@@ -63,8 +63,8 @@ class Trial:
             first = self.context.names.chain.lines[0]
             scope: Scope | None = self._start(run)
             if scope and first.unknown:
-                exact = self.scope() if run else scope
-                scope = exact and scope.solving(first, exact.lookup(first.unknown))
+                exact = self.scope() if run else scope  # a disturbed run starts at its root
+                scope = scope.solving(first, exact.lookup(first.unknown)) if exact else None
             self._scopes[run] = scope
         return self._scopes[run]
 
@@ -127,11 +127,7 @@ class Trial:
 
     def _compare(self, line: Line, a: Any, b: Any, measure: bool) -> Outcome:
         size, strict = np.maximum(np.abs(a), np.abs(b)), line.relation in ("<", ">")
-        excess = excess_of(line, a, b)
-        if line.within.endswith("%"):
-            excess = excess - float(line.within[:-1]) / 100 * size.max()
-        elif line.within:
-            excess = excess - float(line.within)
+        excess = excess_of(line, a, b) - _tolerance(line, size.max())
         if strict:  # entries that are undefined on both sides are no tie
             excess = np.where(np.isfinite(self.value(line.before)), excess, -np.inf)
         rounding = self.context.rounding * size
@@ -188,8 +184,8 @@ class Trial:
             with suppress(BadText):
                 match part:
                     case ast.BinOp(a, ast.Add() | ast.Sub(), b):
-                        small, large = sorted([self._size(a), self._size(b)])
-                        if 0 < (small or large) < size * max(large, 1):
+                        sizes = self._size(a), self._size(b)
+                        if any(0 < term < size * max(*sizes, 1) for term in sizes):
                             return True
                     case ast.Call(ast.Name(f)) if f in TAILS and 0 < self._size(part) < size:
                         return True
@@ -243,6 +239,12 @@ def shapes_fit(line: Line, a: Any, b: Any) -> bool:
 def excess_of(line: Line, a: Any, b: Any) -> Any:
     """How far each entry is from meeting the line's relation. It is negative if there is room."""
     return {"<": a - b, ">": b - a}.get(line.relation[0], np.abs(a - b))
+
+
+def _tolerance(line: Line, size: float) -> float:
+    if line.within.endswith("%"):
+        return float(line.within[:-1]) / 100 * size
+    return float(line.within or 0)
 
 
 def _largest_known(value: Any, noise: Any) -> float:

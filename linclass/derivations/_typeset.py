@@ -15,6 +15,8 @@ from linclass.derivations._symbols import code, is_symbol, number, subscript, sy
 
 _FENCES = {"abs": (r"\lvert ", r"\rvert "), "norm": (r"\lVert ", r"\rVert ")}
 _NEED_NO_BRACKETS = (r"\sum", r"\prod", r"\sqrt")  # after log
+_BRING_THEIR_OWN_GAP = (r"\sum", r"\prod", r"\int", r"\log", r"\ln", r"\max", r"\min")
+_TALL = re.compile(r"\\(sum|prod|frac|int)")  # and so unfit for an exponent
 # Weights have a column for each class, and other matrices a row for each case.
 _BY_COLUMN = ("w", "W")
 _PLAIN = re.compile(r"(?:(?:\d+|\\?[a-zA-Z]+\b)(?:\^\{\\?\w+\})? ?)+")  # such as 2 X^{\top} w
@@ -57,9 +59,7 @@ def _times(left: Piece, right: Piece, sign: str = "", row: bool = False) -> Piec
     """A product, side by side unless `sign` is given or two numbers would run together."""
     negative = left.binds == Binds.NEGATIVE
     left = _at_least(Binds.NEGATIVE if negative else Binds.PRODUCT, left, closed=True)
-    operator = right.latex.startswith(
-        (r"\sum", r"\prod", r"\int", r"\log", r"\ln", r"\max", r"\min")
-    )
+    operator = right.latex.startswith(_BRING_THEIR_OWN_GAP)
     right = _at_least(Binds.PRODUCT if right.greedy and not sign else Binds.FRACTION, right)
     numeral = re.search(r"(^|[\s,-])[\d.]+$", left.latex)
     fractions = right.latex.startswith(r"\frac") and (numeral or left.binds == Binds.FRACTION)
@@ -208,10 +208,9 @@ class Typesetter:
 
     def _power(self, base: Piece, exponent: str) -> Piece:
         latex = _at_least(Binds.ATOM, base).latex
-        return Piece(
-            f"{{{latex}}}^{{{exponent}}}" if "'" in latex else f"{latex}^{{{exponent}}}",
-            Binds.POWER,
-        )
+        if "'" in latex:  # a prime is a superscript too
+            latex = f"{{{latex}}}"
+        return Piece(f"{latex}^{{{exponent}}}", Binds.POWER)
 
     def _fraction(self, top: ast.expr, bottom: ast.expr) -> Piece:
         if isinstance(top, ast.UnaryOp) and isinstance(top.op, ast.USub):
@@ -264,9 +263,8 @@ class Typesetter:
             piece = self.piece(array)
             called = isinstance(array, ast.Call) and piece.binds == Binds.ATOM
             called = called and not piece.latex.startswith(r"\nabla")
-            return Piece(
-                (piece.latex if called else bracketed(piece.latex, "[", "]")) + subscript(*places)
-            )
+            whole = piece.latex if called else bracketed(piece.latex, "[", "]")
+            return Piece(whole + subscript(*places))
         name = array.id
         if name == "X" and "x" not in self._names and places[0] != ":":
             name = "x"  # the rows of X are the vectors x_i
@@ -353,9 +351,7 @@ class Typesetter:
                 return Piece(rf"{self.function(name)}^{{\circ}}{bracketed(self(matrix))}")
             case "exp", [power] if "e" not in self._names and not self._small:
                 stated, exponent = set(self._stated), self._script(self, power)
-                if width(exponent) < self._longest_exponent and not re.search(
-                    r"\\(sum|prod|frac|int)", exponent
-                ):
+                if width(exponent) < self._longest_exponent and not _TALL.search(exponent):
                     return Piece(f"e^{{{exponent}}}", Binds.POWER)
                 self._stated = stated
             case "log" | "ln" | "log2", [x]:
@@ -403,20 +399,13 @@ class Typesetter:
         if name == "sigmoid" and "sigma" not in self._names:
             return r"\sigma"
         latex = symbol("N" if name == "Normal" else name)
-        return (
-            latex.replace(r"\mathrm", r"\operatorname", 1)
-            if latex.startswith(r"\mathrm")
-            else latex
-        )
+        return re.sub(r"^\\mathrm", r"\\operatorname", latex)
 
     def _operand(self, body: ast.expr) -> Piece:
         """After d/dx or ∇, a lone log or Σ needs no brackets, but a product does."""
         piece = self.piece(body)
-        return (
-            piece._replace(binds=Binds.ATOM)
-            if isinstance(body, ast.Call) and piece.greedy
-            else piece
-        )
+        alone = isinstance(body, ast.Call) and piece.greedy
+        return piece._replace(binds=Binds.ATOM) if alone else piece
 
     def _derivative(self, body: ast.expr, by: list[ast.expr]) -> Piece:
         match body:

@@ -15,6 +15,7 @@ from linclass._support.chains import Chain, Definition, Line
 from linclass._support.expressions import blaming
 from linclass.derivations._evaluate import MOST_WORK, TOO_MUCH_WORK, Context, Scope
 from linclass.derivations._functions import Misfit, Undefined
+from linclass.derivations._layout import Page
 from linclass.derivations._names import Names
 from linclass.derivations._points import LEAST_POINTS, Point, Points
 from linclass.derivations._series import judge
@@ -33,8 +34,7 @@ class Finding:
     verdict: Literal["pass", "fail", "inconclusive"]
     wrong: list[Line]
     message: str
-    shapes: dict[ast.AST, tuple[int, ...]]  # for the typesetter, which must tell x·w from Xw
-    functions: set[str]
+    page: Page  # it needs the shapes that were found, to tell x·w from Xw
 
 
 class _Record:
@@ -85,7 +85,8 @@ def examine(chain: Chain, setting: Mapping[str, Any]) -> Finding:
         else:
             verdict, sentences = "pass", _success(records, points, stopped_at is None)
     message = " ".join([*sentences, *names.absent_definitions()])
-    return Finding(verdict, wrong, message, context.shapes, set(names.functions))
+    page = Page(chain, context.shapes, set(names.functions), names.random)
+    return Finding(verdict, wrong, message, page)
 
 
 def _first_pass(context: Context, points: Points) -> None:
@@ -181,9 +182,8 @@ def _failure(wrong: list[Line], record: _Record, points: Points) -> list[str]:
     ordinary = list(dict.fromkeys([*ordinary[: 2 * LEAST_POINTS], *of_each_size.values()]))
     sentences = [Failure(wrong[0], record.failed, ordinary).explain(points.choices)]
     if others := sorted({line.number for line in wrong} - {wrong[0].number}):
-        lines = (
-            f"Lines {', '.join(map(str, others))} do" if others[1:] else f"Line {others[0]} does"
-        )
+        listed = ", ".join(map(str, others))
+        lines = f"Lines {listed} do" if len(others) > 1 else f"Line {listed} does"
         sentences.append(f"{lines} not follow from the line before, either.")
     return sentences
 

@@ -53,6 +53,7 @@ def verdict(text):
         "a, b in R\na*b = a + b - 1 + O((a - 1)**2 + (b - 1)**2)",
         "n in (1, inf)\nn**2 + n = O(n**2)",
         "x in R**n\nsum(exp(x)) = n + sum(x) + O(sum(x[i]**2 for i in range(n)))",
+        "h in (0, 1); M in (1, 2)\nsin(h) = h + O(M*h**3)",
         # Rounding moves this root a long way when alpha*lam is small.
         "alpha, lam in (0, 1); tau, delta in (0, inf)\n"
         "solve for delta: delta**2 = (1 - alpha*lam)**2*delta**2 + alpha**2*tau**2\n"
@@ -151,9 +152,7 @@ def test_nested_integrals_fit_in_the_limit_of_work(text):
     assert derive(f"{text}*1.01", x=(1, 2)).verdict == "fail"
 
 
-@pytest.mark.parametrize(
-    "text", ["sigmoid(40) < 1", "h in (0, 1); M in (1, 2)\nsin(h) = h + O(M*h**3)"]
-)
+@pytest.mark.parametrize("text", ["sigmoid(40) < 1", "h, M in (0, 1)\nsin(h) = h + O(M*h**3)"])
 def test_what_is_right_but_cannot_be_shown_does_not_fail(text):
     assert verdict(text) == "inconclusive"
 
