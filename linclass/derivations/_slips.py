@@ -15,7 +15,7 @@ import numpy as np
 from linclass._support.chains import Line
 from linclass._support.expressions import shortened, terms
 from linclass.derivations._series import judge, limits
-from linclass.derivations._step import Outcome, Trial, excess_of, shapes_fit
+from linclass.derivations._step import FEW_DIGITS, Outcome, Trial, excess_of, shapes_fit
 
 _CLAIMS = {"<=": "at most", ">=": "at least", "<": "below", ">": "above"}
 _MOST_FLIPS = 60  # signs to try in one side
@@ -116,11 +116,9 @@ class Failure:
 
         def explains(model: Any) -> bool:
             """It must account for the largest gap, and for the small values too."""
-            left_over = np.abs(b - model)[usable]
-            if not (left_over <= _FITS * np.abs(b - a)[usable].max()).all():
-                return False
-            noise = joined(t.noise(line.before) + t.noise(line.right) for t in trials)
-            return bool((left_over <= (noise + _FITS * (np.abs(a) + np.abs(b)))[usable]).all())
+            left_over, gap = np.abs(b - model)[usable], np.abs(b - a)[usable].max()
+            close = left_over <= FEW_DIGITS * np.abs(b)[usable] + _FITS * min(gap, 1)
+            return bool(close.all() and left_over.max() <= _FITS * gap)
 
         if explains(-a):
             return "The sign is flipped."
