@@ -19,6 +19,7 @@ from linclass.derivations._step import FEW_DIGITS, Outcome, Trial, excess_of, sh
 
 _CLAIMS = {"<=": "at most", ">=": "at least", "<": "below", ">": "above"}
 _MOST_FLIPS = 60  # signs to try in one side
+_MOST_TRIALS = 24  # to test an explanation on
 _WORK_OF_A_COPY = 3  # operations, for each node
 _FITS = 1e-6  # of the gap: what an explanation may leave over
 
@@ -27,7 +28,8 @@ class Failure:
     """`line` fails in the trial `failed`. `trials` are ordinary points, to test explanations on."""
 
     def __init__(self, line: Line, failed: Trial, trials: list[Trial]) -> None:
-        self.line, self.failed, self.trials = line, failed, trials or [failed]
+        self.line, self.failed, self.all_trials = line, failed, trials or [failed]
+        self.trials = _spread(self.all_trials)
         origin = line.origin or line
         self.opening = f"Line {line.number} is false."
         if origin.number != line.number:
@@ -184,9 +186,9 @@ class Failure:
 
     def _cases(self, choices: list[str]) -> str:
         """The one choice, such as y = 0, that every failure has in common."""
-        outcomes = [trial.judge(self.line, measure=False) for trial in self.trials]
+        outcomes = [trial.judge(self.line, measure=False) for trial in self.all_trials]
         for name in choices:
-            picks = [trial.point.values[name] for trial in self.trials]
+            picks = [trial.point.values[name] for trial in self.all_trials]
             if not any(map(np.ndim, picks)) and len(picks) >= 2 * len(set(picks)):
                 bad, good = (
                     {pick for pick, outcome in zip(picks, outcomes, strict=True) if outcome is kind}
@@ -195,6 +197,15 @@ class Failure:
                 if len(bad) == 1 and good and not bad & good:
                     return f"It fails only where {name} = {min(bad):g}."
         return ""
+
+
+def _spread(trials: list[Trial]) -> list[Trial]:
+    """A few of the trials, from all over the combinations of choices, and one of each size."""
+    sizes = trials[0].context.names.sizes
+    of_each_size = {tuple(trial.point.values[n] for n in sizes): trial for trial in trials}
+    first = trials[: max(_MOST_TRIALS, 1 + max(trial.point.combination for trial in trials))]
+    picks = np.random.default_rng(0).permutation(len(first))[:_MOST_TRIALS]
+    return list(dict.fromkeys([*(first[i] for i in picks), *of_each_size.values()]))
 
 
 def _signed_terms(tree: ast.expr) -> Iterator[tuple[ast.expr, ast.expr]]:

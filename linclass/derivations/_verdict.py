@@ -177,9 +177,6 @@ def _try_point(
 def _failure(wrong: list[Line], record: _Record, points: Points) -> list[str]:
     assert record.failed is not None
     ordinary = [trial for trial in record.trials if not trial.point.on_edge]
-    sizes = record.failed.context.names.sizes
-    of_each_size = {tuple(trial.point.values[n] for n in sizes): trial for trial in ordinary[::-1]}
-    ordinary = list(dict.fromkeys([*ordinary[: 2 * LEAST_POINTS], *of_each_size.values()]))
     sentences = [Failure(wrong[0], record.failed, ordinary).explain(points.choices)]
     if others := sorted({line.number for line in wrong} - {wrong[0].number}):
         listed = ", ".join(map(str, others))

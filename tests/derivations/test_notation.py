@@ -163,5 +163,11 @@ def test_what_the_message_says(text, verdict, words):
     assert words in found.message
 
 
+def test_a_slip_is_not_named_from_the_first_combinations_alone():
+    found = derive("x in R; a, b in range(8)\nx = x*(1 + (b == 1) + (a == 7))")
+    assert found.verdict == "fail"
+    assert "only where" not in found.message
+
+
 def test_outer_is_advised_only_where_it_would_mend_the_line():
     assert "outer" not in derive("x, v in R**d\nx @ x = x @ v.T").message
