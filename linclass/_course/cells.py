@@ -63,7 +63,8 @@ class Cell:
 
     @property
     def imports(self) -> list[str]:
-        return re.findall(r"^import [\w.]+(?: as \w+)?", self.code, re.MULTILINE)
+        statement = r"^(?:from [\w.]+ )?import (?:\([^)]*\)|[\w., ]*[\w*])"
+        return re.findall(statement, self.code, re.MULTILINE)
 
     @property
     def checks(self) -> list[tuple[str, str]]:
@@ -80,15 +81,30 @@ class Cell:
     @cached_property
     def defines(self) -> set[str]:
         """The names that running it sets: by `=`, `def`, `import`, `for` or any other statement."""
+        if not self._scopes:  # an unfinished answer is still an answer
+            functions = re.findall(r"^def (\w+)", self.code, re.MULTILINE)
+            return {*functions, *re.findall(r"^(\w+) *[:=]", self.code, re.MULTILINE)}
+        symbols = self._scopes[0].get_symbols()
+        return {s.get_name() for s in symbols if s.is_local() or s.is_declared_global()}
+
+    @property
+    def needs(self) -> set[str]:
+        """The names that it uses and does not set."""
+        symbols = (symbol for scope in self._scopes for symbol in scope.get_symbols())
+        return {s.get_name() for s in symbols if s.is_global()} - self.defines
+
+    @cached_property
+    def _scopes(self) -> list[symtable.SymbolTable]:
+        """The names in the cell, and then in each of its functions. Empty if it is not Python."""
         python = re.sub(r"^( *)(%time |[%!].*)", r"\1", self.code, flags=re.MULTILINE)  # IPython's
         try:
             with warnings.catch_warnings(action="ignore"):  # as of a bad escape in a string
-                cell = symtable.symtable(python, "cell", "exec")
-        except (SyntaxError, ValueError):  # an unfinished answer is still an answer
-            return set(re.findall(r"^def (\w+)", python, re.MULTILINE)).union(
-                re.findall(r"^(\w+) *[:=]", python, re.MULTILINE)
-            )
-        return {s.get_name() for s in cell.get_symbols() if s.is_local() or s.is_declared_global()}
+                scopes = [symtable.symtable(python, "cell", "exec")]
+        except (SyntaxError, ValueError):
+            return []
+        for scope in scopes:  # grows as functions are found
+            scopes += scope.get_children()
+        return scopes
 
 
 def digest(text: str) -> str:

@@ -62,7 +62,30 @@ def merge(old: Copy, name: str) -> Merged:
     stamp = {"linclass": merged.notebook["metadata"]["linclass"]}
     merged.notebook["metadata"] |= old.json["metadata"] | stamp
     merged.notebook["cells"] = cells + above[-1]
+    if merged.carried:
+        _supply_names(merged, old)
     return merged
+
+
+def _supply_names(merged: Merged, old: Copy) -> None:
+    """Keep the old lesson's imports that the student relies on. Say which other names are gone."""
+    cells = [Cell.parse(stored) for stored in merged.notebook["cells"]]
+    theirs = {cell.digest for cell, origin in old.cells if is_students(cell, origin)}
+    defined, lacking = set[str](), set[str]()
+    for cell in cells:
+        if cell.digest in theirs:
+            lacking |= cell.needs - defined
+        defined |= cell.defines
+    lesson = [cell for cell, origin in old.cells if origin]
+    lines = {line for cell in lesson for line in cell.imports}
+    if kept := sorted(line for line in lines if Cell.of_code(line).defines & lacking):
+        imports = Cell.of_code("\n".join(["# Your cells use these imports.", *kept]))
+        # It goes above the lesson's own imports, but below a cell that installs linclass.
+        top = next((i for i, c in enumerate(cells) if c.code and c.digest not in theirs), 0)
+        merged.notebook["cells"].insert(top, imports.json | {"id": str(uuid.uuid4())})
+        lacking -= imports.defines
+    for name in sorted(lacking & {name for cell in lesson for name in cell.defines}):
+        merged.remarks.append(f"a cell of yours uses {name}, which is no longer set above it")
 
 
 def _same_cell(origin: Origin, origins: list[Origin], taken: list[int | None]) -> int | None:

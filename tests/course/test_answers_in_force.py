@@ -108,6 +108,23 @@ def test_a_helper_stays_above_the_answer_that_calls_it(release, installed, tmp_p
     assert run_all(updated(notebook, tmp_path))[1][name] == 7
 
 
+def test_an_answer_keeps_the_imports_of_the_old_lesson(tmp_path):
+    notebook = released("e995422")
+    cells = notebook.cells
+    first = next(cell for cell in cells if cell.cell_type == "code")
+    first.source += "\nfrom math import (\n    hypot,\n)\nimport unused"
+    cells[stub(cells, NAME)].source = f"def f(): return check_steps\n{NAME} = f() and hypot(3, 4)"
+    assert run_all(updated(notebook, tmp_path, keep_ids=True))[1][NAME] == 5
+
+
+def test_a_variable_that_the_lesson_has_lost_is_named(tmp_path):
+    notebook = released("e995422")
+    notebook.cells[stub(notebook.cells, NAME)].source = f"{NAME} = 0.05 * np.trace(C) / 4  # theory"
+    nbformat.write(notebook, tmp_path / NOTEBOOK)
+    remarks = merge(stamps.read_copy(tmp_path / NOTEBOOK), NOTEBOOK).remarks
+    assert remarks == ["a cell of yours uses C, which is no longer set above it"]
+
+
 @pytest.mark.parametrize("release", RELEASES)
 def test_an_answer_typed_into_a_cell_of_the_lesson(release, installed, tmp_path):
     notebook = released(release)
