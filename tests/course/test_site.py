@@ -179,6 +179,7 @@ def test_an_instructors_own_notebooks(tmp_path, capsys, monkeypatch):
     pasted = note("![pasted](attachment:a.png) ![plan](my%20plan.svg)")
     pasted.attachments = {"a.png": {"image/png": "AAAA"}}
     texts = ["<script>alert(1)</script>", "% of a<b and c>d", "{sub}", "+++", "(here)="]
+    typed = "![plan](my%20plan.svg)"
     good = [
         note("# 1. A <b> & c"),
         note(
@@ -188,6 +189,8 @@ def test_an_instructors_own_notebooks(tmp_path, capsys, monkeypatch):
             "`sigmoid(x)`, `linclass.glm`, `logit`, `other`, H<sub>2</sub>O"
         ),
         note("---\n" + "\n\n".join(texts) + f"\n\n```{{include}} {tmp_path}/private.txt\n```"),
+        note(f"```\t{{raw}} html\n<script></script>\n```\n\nType ```{{r}}``` and `{typed}`"),
+        note('<a href="javascript:alert(1)">run</a> <a href="http://[your-host]/">host</a>'),
         pasted,
         note("SECRET", tags=["live-only"]),
         code("from linclass.glm import add_intercept\ndef logit(mu):\n    pass"),
@@ -237,6 +240,7 @@ def test_an_instructors_own_notebooks(tmp_path, capsys, monkeypatch):
     assert {"1. A <b> & c", "a <i> *b*"} <= set(sidebar)
     page = page.article
     assert all(text in page.get_text() for text in texts)
+    assert f"Type {{r}} and {typed}" in page.get_text()
     assert (page.script, page.sub.get_text()) == (None, "2")
     assert [pre.get_text() for pre in page.select(".output pre")] == ["42 <i>\n", "'folded'\n"]
     images = {image["alt"]: image["src"] for image in page.select("img")}
@@ -254,6 +258,7 @@ def test_an_instructors_own_notebooks(tmp_path, capsys, monkeypatch):
         "src": "source_glm.html",
         "rules": "api.html#limits",
         "web": "https://example.org/two.ipynb",
+        "host": "http://[your-host]/",
         "sigmoid(x)": "api_glm.html#linclass.glm.sigmoid",
         "linclass.glm": "api_glm.html",
         "add_intercept": "api_glm.html#linclass.glm.add_intercept",

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from functools import cache
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from turbohtml import Element, Node
 
@@ -16,12 +16,13 @@ def link_files(body: Element, page: str, addresses: dict[str, str]) -> None:
     """A link to ../docs/api.md leads to api.html. One to a file that has no page becomes text."""
     own_file = next((file for file in addresses if addresses[file] == page), "")
     for anchor in body.select("a[href]"):
-        url = urlsplit(anchor.attr("href") or "")
-        if url.scheme or url.netloc or not url.path or url.path.endswith(".html"):
+        path, mark, place = (anchor.attr("href") or "").partition("#")
+        path = path.partition("?")[0]
+        if re.match(r"[\w+.-]+:|//", path) or not path or path.endswith(".html"):  # not our file
             continue
-        file = posixpath.normpath(posixpath.join(posixpath.dirname(own_file), unquote(url.path)))
+        file = posixpath.normpath(posixpath.join(posixpath.dirname(own_file), unquote(path)))
         if file in addresses:
-            anchor.attrs["href"] = url._replace(path=quote(f"{addresses[file]}.html")).geturl()
+            anchor.attrs["href"] = f"{quote(addresses[file])}.html{mark}{place}"
         else:
             anchor.unwrap()
 

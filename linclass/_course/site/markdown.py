@@ -20,6 +20,10 @@ _ATTRIBUTES = "align|alt|class|colspan|height|href|id|name|rowspan|src|style|tit
 _FORMATTING = re.compile(
     rf"""</?({_TAGS})(\s+({_ATTRIBUTES})=("[^"]*"|'[^']*'|\w+))*\s*/?>|<!--.*?-->""", re.DOTALL
 )
+# A picture's opening and its address. Code is matched too, so that a picture in it stays as typed.
+_CODE_OR_PICTURE = re.compile(
+    r"""```.*?```|`[^`\n]*`|(!\[[^\]]*\]\(|<img [^>]*src=["'])([^\s)"']+)""", re.DOTALL
+)
 
 
 def as_text(text: str) -> str:
@@ -31,7 +35,7 @@ def for_sphinx(text: str, folder: Path, attachments: Json | None = None) -> str:
     """The text with its pictures embedded, and with no fence that Sphinx would obey."""
 
     def embed(picture: re.Match[str]) -> str:
-        opening, name = picture[1], unquote(picture[2])
+        opening, name = picture[1], unquote(picture[2] or "")
         if attached := (attachments or {}).get(name.removeprefix("attachment:")):
             kind, content = next(iter(attached.items()))
             return f"{opening}data:{kind};base64,{''.join(content).strip()}"
@@ -41,10 +45,10 @@ def for_sphinx(text: str, folder: Path, attachments: Json | None = None) -> str:
             return f"{opening}data:{kind};base64,{content}"
         return picture[0]
 
-    text = re.sub(r"""(!\[[^\]]*\]\(|<img [^>]*src=["'])([^\s)"']+)""", embed, text)
+    text = _CODE_OR_PICTURE.sub(embed, text)
     svg = r"!\[([^\]]*)\]\((data:image/svg[^\s)]+)[^)]*\)"  # which Markdown refuses to embed
     text = re.sub(svg, lambda m: f'<span><img alt="{escape(m[1])}" src="{m[2]}"></span>', text)
-    text = re.sub(r"(```+|~~~+) *\{.*", r"\1", text)  # as in ```{include} a_file
+    text = re.sub(r"(```+(?!.*`)|~~~+)[^\S\n]*\{.*", r"\1", text)  # as in ```{include} a_file
     return f"<!-- -->\n\n{text}" if text.startswith("---") else text  # a rule, and not settings
 
 
@@ -54,8 +58,8 @@ def _show_html_as_text(app: Sphinx, page: nodes.document) -> None:
         if node["format"] != "html" or node["classes"]:  # an output has classes, Markdown has none
             continue
         text = node.astext()
-        has_other_tags = re.search(r"<\S", _FORMATTING.sub("", text))
-        if has_other_tags or isinstance(node.parent, nodes.title):
+        does_more = re.search(r"<\S", _FORMATTING.sub("", text)) or "javascript:" in text.lower()
+        if does_more or isinstance(node.parent, nodes.title):
             is_inline = isinstance(node.parent, nodes.TextElement)
             node.replace_self(nodes.inline(text=text) if is_inline else nodes.paragraph(text=text))
 
