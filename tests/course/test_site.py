@@ -67,6 +67,16 @@ def test_the_whole_site(tmp_path):
             assert problems == []
 
 
+@pytest.mark.parametrize("signal", ["SIGINT", "SIGTERM"])
+def test_stopping_while_a_notebook_runs(signal, tmp_path):
+    stop = f"import os, signal, time\nos.kill(os.getppid(), signal.{signal})\ntime.sleep(60)"
+    nbformat.write(nbformat.v4.new_notebook(cells=[code(stop)]), tmp_path / FIRST)
+    command = [sys.executable, "-m", "linclass", tmp_path, "--html"]
+    stopped = subprocess.run(command, capture_output=True, text=True)
+    assert stopped.returncode == 130
+    assert "Traceback" not in stopped.stderr
+
+
 def assert_lessons_are_whole(site):
     for name in NAMES:
         page = soup((site / name).with_suffix(".html"))

@@ -103,6 +103,8 @@ def _run(cells: list[Any], folder: Path) -> list[Any]:
         return list(client.execute(cwd=str(folder), env=os.environ | INLINE_FIGURES).cells)
     except (CellExecutionError, RuntimeError) as error:  # the second if the kernel dies
         raise LessonFailed(error) from None
+    except AssertionError:  # nbclient catches Ctrl-C and kill, stops the kernel, and ends like this
+        raise KeyboardInterrupt from None
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -152,7 +154,7 @@ def _help(name: str, outputs: list[Json]) -> str:
 
 def _for_download(part: Part, outputs: list[Json], place: int) -> Json:
     """Like a fresh copy, it has no execution counts."""
-    cell = part.cell.json | {"id": f"cell-{place}"}
+    cell = part.cell.json | {"id": f"site-{place}"}  # unlike any id in its stamp
     if part.cell.kind == "code":
         cell |= {"execution_count": None, "outputs": [] if part.exercise else outputs}
     return cell
