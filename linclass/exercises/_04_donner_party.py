@@ -8,14 +8,13 @@ import numpy as np
 
 from linclass import datasets
 from linclass._support.guards import Array, Function
+from linclass.diagnosis import diagnose
 from linclass.exercises import Wrong, derivation, function, judged, number
+from linclass.exercises._attempt import numbers
 from linclass.exercises._comparison import compare
-from linclass.exercises._problems import blame_the_update, problems
+from linclass.exercises._problems import problems
 from linclass.glm import sigmoid
-from linclass.gradients import (
-    cross_entropy_gradient,
-    squared_error_gradient,
-)
+from linclass.gradients import cross_entropy_gradient, squared_error_gradient
 from linclass.models import LogisticRegression
 
 
@@ -43,10 +42,24 @@ def _judge_descent(answer: Any, worked: Function) -> None:
     try:
         compare(answer, worked, cases, mistakes)
     except Wrong:
-        w, X, y = problems()[2]
-        history = [answer(cross_entropy_gradient, w, X, y, 0.5, steps) for steps in range(1, 7)]
-        blame_the_update([w, *history], X, y, 0.5)
+        _blame_the_update(answer, alpha=0.5)
         raise
+
+
+def _blame_the_update(answer: Any, alpha: float) -> None:
+    """Raise if `diagnose` finds a fault in the answer's steps, or a rate other than alpha."""
+    w, X, y = problems()[2]
+    history = [numbers(answer(cross_entropy_gradient, w, X, y, alpha, t)) for t in range(1, 7)]
+    if any(weights.shape != w.shape for weights in history):
+        return
+    found = diagnose([w, *history], X, y)
+    if found.learning_rate and found.outcome == "elsewhere":
+        raise Wrong(found.message)
+    if found.learning_rate and not np.isclose(found.learning_rate, alpha):
+        raise Wrong(
+            f"With alpha = {alpha}, your steps have a rate of {found.learning_rate:.3g}. The step "
+            "size is alpha: multiply the gradient by that alone."
+        )
 
 
 @judged(

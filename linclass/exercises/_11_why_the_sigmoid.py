@@ -44,25 +44,16 @@ def _overlapping_classes() -> list[tuple[Array, Any]]:
     ]
 
 
-def _without_shares(Z: Array, y: Any) -> Array:
-    return softmax(np.log(gaussian_posteriors(Z, y) / np.bincount(y)))
-
-
-def _with_covariance(covariance: Array, Z: Array, y: Any) -> Array:
-    offsets = [Z - Z[y == c].mean(axis=0) for c in range(y.max() + 1)]
-    squares = np.column_stack([np.sum(u @ np.linalg.inv(covariance) * u, axis=1) for u in offsets])
-    return softmax(np.log(np.bincount(y)) - squares / 2)
-
-
-def _scores(Z: Array, y: Any) -> Any:
+def _scores(Z: Array, y: Any, covariance: Array) -> Any:
     means = np.array([Z[y == c].mean(axis=0) for c in range(y.max() + 1)])
-    slopes = np.linalg.solve(_scatter(Z, y) / len(y), means.T)
+    slopes = np.linalg.solve(covariance, means.T)
     return np.log(np.bincount(y) / len(y)) - np.sum(means.T * slopes, axis=0) / 2 + Z @ slopes
 
 
-def _scatter(Z: Array, y: Any) -> Any:
+def _pooled(Z: Array, y: Any, less: int = 0) -> Any:
+    """The pooled covariance, divided by n - less."""
     offsets = Z - [Z[y == c].mean(axis=0) for c in y]
-    return offsets.T @ offsets
+    return offsets.T @ offsets / (len(y) - less)
 
 
 @function(
@@ -70,23 +61,27 @@ def _scatter(Z: Array, y: Any) -> Any:
     "inv(Sigma) @ nu, and the intercept log(share) - nu @ slopes / 2. Then take the softmax.",
     cases=_overlapping_classes,
     mistakes={
-        "Those are the scores. Take their softmax to get probabilities.": _scores,
-        "Those columns add up to 1, but it is each row that must. Sum over the classes, axis=1.": (
-            lambda Z, y: softmax(_scores(Z, y).T).T
+        "Those are the scores. Take their softmax to get probabilities.": (
+            lambda Z, y: _scores(Z, y, _pooled(Z, y))
         ),
-        "That treats the classes as equally common. Add the log of each share.": _without_shares,
+        "Those columns add up to 1, but it is each row that must. Sum over the classes, axis=1.": (
+            lambda Z, y: softmax(_scores(Z, y, _pooled(Z, y)).T).T
+        ),
+        "That treats the classes as equally common. Add the log of each share.": (
+            lambda Z, y: softmax(_scores(Z, y, _pooled(Z, y)) - np.log(np.bincount(y)))
+        ),
         "That is the covariance of all the rows about one mean. Measure each row from the mean "
-        "of its own class.": lambda Z, y: _with_covariance(np.cov(Z.T, bias=True), Z, y),
+        "of its own class.": lambda Z, y: softmax(_scores(Z, y, np.cov(Z.T, bias=True))),
         "That is np.cov of all the rows. Measure each row from the mean of its own class, and "
-        "divide by n.": lambda Z, y: _with_covariance(np.cov(Z.T), Z, y),
+        "divide by n.": lambda Z, y: softmax(_scores(Z, y, np.cov(Z.T))),
         "Maximum likelihood divides the pooled covariance by n, and not by n - 1 as np.cov does.": (
-            lambda Z, y: _with_covariance(_scatter(Z, y) / (len(y) - 1), Z, y)
+            lambda Z, y: softmax(_scores(Z, y, _pooled(Z, y, less=1)))
         ),
         "Maximum likelihood divides the pooled covariance by n, and not by n - k.": (
-            lambda Z, y: _with_covariance(_scatter(Z, y) / (len(y) - y.max() - 1), Z, y)
+            lambda Z, y: softmax(_scores(Z, y, _pooled(Z, y, less=y.max() + 1)))
         ),
         "That uses the covariance where its inverse belongs.": (
-            lambda Z, y: _with_covariance(np.linalg.inv(_scatter(Z, y) / len(y)), Z, y)
+            lambda Z, y: softmax(_scores(Z, y, np.linalg.inv(_pooled(Z, y))))
         ),
     },
 )

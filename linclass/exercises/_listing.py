@@ -7,6 +7,7 @@ import inspect
 import linecache
 from collections.abc import Iterator
 
+from linclass._support.calls import parameters
 from linclass._support.guards import Function
 
 
@@ -20,7 +21,7 @@ def source(worked: Function) -> str:
         tree = definition(f, file)
         if not isinstance(tree, ast.FunctionDef):
             return ""
-        shown.append(_plain(tree, lines, as_value=not shown and not _takes_arguments(f)))
+        shown.append(_plain(tree, lines, as_value=not shown and not parameters(f)))
         for name in sorted(_global_names(f, tree)):
             thing = f.__globals__[name]
             if _is_helper(thing, name, file, f):
@@ -50,10 +51,6 @@ def definition(f: Function, file: ast.Module) -> ast.FunctionDef | ast.Lambda | 
         and [*getattr(node, "decorator_list", []), node][0].lineno == f.__code__.co_firstlineno
     ]
     return found[0] if len(found) == 1 else None
-
-
-def _takes_arguments(f: Function) -> bool:
-    return bool(inspect.signature(f).parameters)
 
 
 def _plain(tree: ast.FunctionDef, lines: list[str], as_value: bool) -> str:

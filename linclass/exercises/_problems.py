@@ -1,4 +1,4 @@
-"""What the exercises of several notebooks share: small problems, and a judge of loops."""
+"""Small problems, on which the exercises of several notebooks try a function."""
 
 from __future__ import annotations
 
@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 
 from linclass._support.guards import Array
-from linclass.diagnosis import diagnose
-from linclass.exercises._attempt import Wrong, numbers
 from linclass.glm import add_intercept
 
 
@@ -23,18 +21,3 @@ def problems(k: int = 2, matrix: bool = False) -> list[tuple[Array, Array, Any]]
         )
         for n, p, decimals in [(3, 2, 1), (7, 4, 2), (23, 5, 2)]
     ]
-
-
-def blame_the_update(history: list[Any], X: Array, y: Any, alpha: float) -> None:
-    """Raise if `diagnose` finds a fault in these steps of descent, or a rate other than alpha."""
-    weights = [numbers(w) for w in history]
-    if any(w.shape != X.shape[1:] for w in weights):
-        return
-    found = diagnose(weights, X, y)
-    if found.learning_rate and found.outcome == "elsewhere":
-        raise Wrong(found.message)
-    if found.learning_rate and not np.isclose(found.learning_rate, alpha):
-        raise Wrong(
-            f"With alpha = {alpha}, your steps have a rate of {found.learning_rate:.3g}. The step "
-            "size is alpha: multiply the gradient by that alone."
-        )
