@@ -260,7 +260,7 @@ def test_an_instructors_own_notebooks(tmp_path, capsys, monkeypatch):
     assert page.select_one(".folded").get_text().split() == ["Code:", "says", "<hello>", "'folded'"]
     exercise = " ".join(page.select_one(".exercise").get_text().split())
     assert re.match(
-        r"Exercise. How wet\? import week_3 rain = ... Hint Look up. Solution.*It is wet", exercise
+        r"Exercise. How wet\? import week_3 rain = ... HintLook up. Solution.*It is wet", exercise
     )
     assert {a.get_text(): a["href"] for a in page.select("p a:not(:has(img)), pre a")} == {
         "two": "two.html#Far-away",

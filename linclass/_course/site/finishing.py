@@ -1,8 +1,7 @@
-"""The last touches to a page that Sphinx has made: folds, exercises, the download, and links."""
+"""The last touches to a page that Sphinx has made: its links, exercises and download."""
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -23,8 +22,6 @@ def finish_page(
     links.link_files(body, page, addresses)
     links.name_headings(body)
     links.link_names(body)
-    for cell in body.select(".tag_folded"):
-        _fold(cell)
     for stub in body.select(".tag_exercise"):
         _frame_exercise(stub)
     for figure in body.select(".cell_output > img"):  # on a phone, a tap shows it at full size
@@ -34,20 +31,6 @@ def finish_page(
         link = {"href": quote(download), "download": "", "class": "download"}
         title.insert_after(Element("a", link, [Text("Download this notebook")]))
     context["body"] = body.inner_html
-
-
-def _fold(cell: Element) -> None:
-    """The code goes under its outputs. A first line `# Click to open: draw it` is its label."""
-    [code] = cell.select(".cell_input")
-    label = "Code"
-    if found := re.match(r"\s*# Click to open(?:: *(.+))?", code.text):
-        label = f"Code: {found[1]}" if found[1] else label
-        comment = code.select(".c1")[0]  # Pygments' class for a comment
-        if line_end := comment.next_sibling:
-            line_end.replace_with(Text(line_end.text.removeprefix("\n")))
-        comment.decompose()
-    summary = Element("summary", {}, [Text(label)])
-    cell.append(Element("details", {"class": "folded"}, [summary, code]))
 
 
 def _frame_exercise(stub: Element) -> None:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,7 @@ from nbclient.exceptions import CellExecutionError
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from linclass import exercises
-from linclass._course.cells import Json, Unreadable, encode
+from linclass._course.cells import Cell, Json, Unreadable, encode
 from linclass._course.lab import INLINE_FIGURES
 from linclass._course.site import markdown
 from linclass._course.site.edition import Part, edition
@@ -49,8 +51,7 @@ def write_lesson(path: Path, sources: Path, downloads: Path) -> None:
     page: list[Any] = []
     download: list[Json] = []
     for part, shown in zip(parts, outputs, strict=True):
-        if part.is_on_page:
-            page += _for_page(part, shown, path.parent)
+        page += _for_page(part, shown, path.parent)
         download.append(_for_download(part, shown, len(download)))
     if not any(cell.source.startswith("# ") for cell in page if cell.cell_type == "markdown"):
         page.insert(0, new_markdown_cell(f"# {markdown.as_text(path.stem)}"))
@@ -79,7 +80,7 @@ def _outputs(parts: list[Part], copy: Copy, folder: Path) -> list[list[Json]]:
         new_code_cell(source, metadata={"tags": sorted(part.cell.tags - {"skip-execution"})})
         for part, source in zip(parts, code, strict=True)
     ]
-    cells = _run(cells, folder)
+    cells = _run(cells, folder).cells
     print(f"    that took {time.perf_counter() - start:.0f} s", flush=True)
     return [cell.outputs for cell in cells]
 
@@ -90,66 +91,72 @@ def _code_to_run(part: Part, is_own_exercise: bool) -> str:
     return part.cell.source if part.is_run else ""
 
 
-def _run(cells: list[Any], folder: Path) -> list[Any]:
+def _run(cells: list[Any], folder: Path) -> Any:
+    """In a kernel of this very Python, whatever kernels the user has installed."""
     client = NotebookClient(
         new_notebook(cells=cells),
-        kernel_name="python3",
-        kernel_manager_class=_OwnKernel,
+        km=AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[])),
         timeout=None,
         coalesce_streams=True,
-        extra_arguments=["--log-level=ERROR"],  # keeps the kernel's notices out of the progress
+        extra_arguments=["--log-level=CRITICAL"],  # keeps the kernel's notices out of the progress
     )
     try:
-        return list(client.execute(cwd=str(folder), env=os.environ | INLINE_FIGURES).cells)
+        return client.execute(cwd=str(folder), env=os.environ | INLINE_FIGURES, cleanup_kc=True)
     except (CellExecutionError, RuntimeError) as error:  # the second if the kernel dies
         raise LessonFailed(error) from None
-    except AssertionError:  # nbclient catches Ctrl-C and kill, stops the kernel, and ends like this
-        raise KeyboardInterrupt from None
-
-
-class _OwnKernel(AsyncKernelManager):
-    """A kernel of this very Python, whatever kernels the user has installed."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]), **options)
+    finally:  # nbclient catches Ctrl-C and kill, stops the kernel, and leaves only this sign
+        if hasattr(client, "_async_cleanup_kernel_future"):
+            raise KeyboardInterrupt
 
 
 def _for_page(part: Part, outputs: list[Json], folder: Path) -> list[Any]:
-    """A cell's tags become classes in the page, by which finishing.py knows it."""
-    cell, metadata = part.cell, part.cell.json["metadata"]
+    """The cells that stand for this part on the page."""
+    cell = part.cell
+    if "widget-help" in cell.tags:
+        return [new_markdown_cell("*To get the controls for this figure, download the notebook.*")]
+    if not part.is_on_page or cell.kind not in ("markdown", "code"):
+        return []
     if cell.kind == "markdown":
         attachments = cell.json.get("attachments", {})
         return [new_markdown_cell(markdown.for_sphinx(cell.source, folder, attachments))]
-    if cell.kind != "code":
-        return []
     if part.exercise:
-        stub = new_code_cell(cell.source, metadata={"tags": ["exercise"]})
-        return [stub, new_markdown_cell(markdown.for_sphinx(_help(part.exercise, outputs), folder))]
-    is_hidden = metadata.get("jupyter", {}).get("source_hidden")
-    is_folded = is_hidden or cell.source.startswith("# Click to open")
-    shown = new_code_cell(cell.source, metadata={"tags": ["folded"] if is_folded else []})
-    alt = str(metadata.get("alt", "The figure that this code draws."))
-    shown.metadata.mystnb = {"image": {"alt": alt}}
+        stub = new_code_cell(cell.source, metadata={"tags": ["exercise"]})  # finishing.py frames it
+        return [stub, *_help(part.exercise, outputs, folder)]
+    shown = _with_outputs(cell, outputs, folder)
+    code, label = cell.source, "Code"
+    if heading := re.match(r"# Click to open(:.*|).*\n?", code):
+        code, label = code[heading.end() :], label + heading[1]
+    elif not cell.json["metadata"].get("jupyter", {}).get("source_hidden"):
+        return [shown]
+    shown.metadata.tags = ["remove-input"]  # the code goes under its outputs instead
+    return [shown, *_fold("folded", label, new_code_cell(code))]
+
+
+def _with_outputs(cell: Cell, outputs: list[Json], folder: Path) -> Any:
+    alt = str(cell.json["metadata"].get("alt", "The figure that this code draws."))
+    shown = new_code_cell(cell.source, metadata={"mystnb": {"image": {"alt": alt}}})
     for output in nbformat.from_dict(outputs):
         data = output.get("data", {})
         if "text/markdown" in data:
             data["text/markdown"] = markdown.for_sphinx("".join(data["text/markdown"]), folder)
         if "application/vnd.jupyter.widget-view+json" not in data:  # a widget needs a kernel
             shown.outputs.append(output)
-    return [shown]
+    return shown
 
 
-def _help(name: str, outputs: list[Json]) -> str:
+def _help(name: str, outputs: list[Json], folder: Path) -> list[Any]:
     """The hint and the solution, folded. For an instructor's exercise they are in `outputs`."""
     if outputs:
-        hint, solution = (output["data"]["text/markdown"] for output in outputs[-2:])
+        texts = [output["data"]["text/markdown"] for output in outputs[-2:]]
     else:
-        hint = exercises.hint(name)._repr_markdown_()
-        solution = exercises.solution(name)._repr_markdown_()
-    return "\n\n".join(
-        f'<details class="help"><summary>{label}</summary>\n\n{text}\n\n</details>'
-        for label, text in [("Hint", hint), ("Solution", solution)]
-    )
+        texts = [ask(name)._repr_markdown_() for ask in (exercises.hint, exercises.solution)]
+    hint, solution = (new_markdown_cell(markdown.for_sphinx(text, folder)) for text in texts)
+    return [*_fold("help", "Hint", hint), *_fold("help", "Solution", solution)]
+
+
+def _fold(style: str, label: str, cell: Any) -> list[Any]:
+    opening = f'<details class="{style}"><summary>{escape(label)}</summary>'
+    return [new_markdown_cell(opening), cell, new_markdown_cell("</details>")]
 
 
 def _for_download(part: Part, outputs: list[Json], place: int) -> Json:

@@ -22,7 +22,6 @@ from linclass._support.files import PACKAGE
 
 _NAMES = ["glm", "losses", "gradients", "softmax", "sgd", "newton", "trajectory", "gradcheck"]
 TEACHING = [f"linclass.{name}" for name in _NAMES]  # the sidebar lists their source
-_ALSO_WORTH_READING = ["diagnosis._updates", "diagnosis._outcomes", "diagnosis._objective"]
 # In a docstring, * and _ and < mean themselves. Only these parts of Markdown apply.
 _DOCSTRING = MarkdownIt("zero").enable(["backticks", "code", "list", "table"])
 
@@ -45,7 +44,7 @@ def source_page(module: str) -> str:
 
 def write_pages(sources: Path) -> dict[str, str]:
     """Returns the name of each page of source, by the path of its file in the repository."""
-    shown = {importlib.import_module(f"linclass.{name}") for name in _ALSO_WORTH_READING}
+    shown = {importlib.import_module("linclass.diagnosis._updates")}  # the manual links to it
     for name, module in modules().items():
         members = [member for member in vars(module) if member in module.__all__]  # as defined
         entries = [_entry(module, member) for member in members]
