@@ -58,13 +58,14 @@ def test_the_whole_site(tmp_path):
         for width in (390, 1280):
             context = browser.new_context(viewport={"width": width, "height": 800}, offline=True)
             page, problems = context.new_page(), []
-            page.on("requestfailed", lambda request, to=problems: to.append(request.url))
+            page.on("requestfailed", lambda r, to=problems: to.append(f"{r.failure} {r.url}"))
             page.on("pageerror", lambda error, to=problems: to.append(error))
             for path in sorted(site.glob("*.html")):
                 if not path.name.startswith("source_") or path.stem == "source_sgd":
                     assert_reads_well(page, path, width)
             use_the_controls(page, site, width)
-            assert problems == []
+            # Leaving a page aborts whatever it was still loading, which is no fault of the site.
+            assert [p for p in problems if "ERR_ABORTED" not in str(p)] == []
 
 
 @pytest.mark.parametrize("signal", ["SIGINT", "SIGTERM"])
