@@ -53,7 +53,18 @@ def logistic_gradient(w: Array, X: Array, y: Array) -> Array:
 def first_wrong_line() -> int:
     """In line 3 the derivative of 1 − σ is −σ′, so the plus should be a minus. The right result
     is σ″ = σ′(1 − 2σ)."""
-    return 3
+    eta, h = np.linspace(-3, 3, 8), 1e-3
+    mu = sigmoid(eta)
+    slope = mu * (1 - mu)
+    above, below = sigmoid(eta + h), sigmoid(eta - h)
+    lines = [
+        (above - 2 * mu + below) / h**2,
+        (above * (1 - above) - below * (1 - below)) / (2 * h),
+        slope * (1 - mu) + mu * slope,
+        slope * (1 - mu + mu),
+        slope,
+    ]
+    return next(i + 1 for i in range(1, 5) if not np.allclose(lines[i], lines[i - 1], atol=1e-5))
 
 
 def _judge_bugs(answer: Any, worked: Function) -> None:
