@@ -64,8 +64,7 @@ def test_the_whole_site(tmp_path):
                 if not path.name.startswith("source_") or path.stem == "source_sgd":
                     assert_reads_well(page, path, width)
             use_the_controls(page, site, width)
-            # Leaving a page aborts whatever it was still loading, which is no fault of the site.
-            assert [p for p in problems if "ERR_ABORTED" not in str(p)] == []
+            assert problems == []
 
 
 @pytest.mark.parametrize("signal", ["SIGINT", "SIGTERM"])

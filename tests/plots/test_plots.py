@@ -387,10 +387,16 @@ def test_other_forms_of_one_run_draw_the_same_curve(arguments):
     assert_allclose(plots.plot_convergence(*arguments).lines[0].get_ydata(), want, rtol=1e-3)
 
 
-@pytest.mark.parametrize(("column", "words"), [("y", "gives nan on your own"), (0, "n × n")])
-def test_labels_in_a_frame_of_one_column_draw_a_warning(column, words):
-    with pytest.warns(UserWarning, match=words):
-        plots.plot_convergence(WALK, mean_loss, pd.DataFrame(X), pd.DataFrame({column: Y}))
+def test_labels_that_pandas_pairs_with_no_row_draw_a_warning_and_the_same_curve():
+    with pytest.warns(UserWarning, match="gives nan on your own"):
+        ax = plots.plot_convergence(WALK, mean_loss, pd.DataFrame(X), pd.DataFrame({"y": Y}))
+    want = plots.plot_convergence(WALK, cross_entropy, X, Y).lines[0].get_ydata()
+    assert_allclose(ax.lines[0].get_ydata(), want, rtol=1e-3)
+
+
+def test_labels_in_a_frame_of_one_column_can_broadcast():
+    with pytest.warns(UserWarning, match="n × n"):
+        plots.plot_convergence(WALK, mean_loss, pd.DataFrame(X), pd.DataFrame({0: Y}))
 
 
 @pytest.mark.parametrize(
@@ -418,7 +424,9 @@ def test_the_axes_of_a_pair_take_their_names_from_the_loss():
 
 
 def test_a_loss_that_ignores_its_labels_does_not_broadcast():
-    plots.plot_convergence(WALK, lambda w, *_: mean_loss(w, X, Y), X, Y[:, None])
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        plots.plot_convergence(WALK, lambda w, *_: mean_loss(w, X, Y), X, Y[:, None])
+    assert caught == []
 
 
 def test_a_loss_that_pairs_rows_by_another_index_draws_a_warning():
