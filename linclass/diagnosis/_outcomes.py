@@ -128,14 +128,15 @@ def rate_dies_away(W: Array, J: Objective) -> bool:
 
 def likely_penalties(w: Array, J: Objective) -> Iterator[tuple[float, Array]]:
     """Each l2 under which w may be the best fit, and the weights that it applies to."""
+    gradient, gradient_at_zero = J.gradient(w), J.gradient(J.zero)
     for penalised in (J.slopes, np.ones_like(w)):
         yield 1 / len(J.y), penalised  # scikit-learn's default, C = 1
         # At the bottom of a penalised loss, the gradient of the plain one is −l2 × w. We allow 5%,
         # since a solver stops a little short.
-        l2, misfit = _as_multiple(-J.gradient(w), penalised * w)
+        l2, misfit = _as_multiple(-gradient, penalised * w)
         # A run that stopped early nearly meets that too. But its w lies just as nearly along the
         # gradient at zero, where it began.
-        _, misfit_at_zero = _as_multiple(-J.gradient(J.zero), penalised * w)
+        _, misfit_at_zero = _as_multiple(-gradient_at_zero, penalised * w)
         several_weights = penalised.sum() > 1  # one weight alone fits some penalty
         if l2 > 0 and misfit < 0.05 and misfit < misfit_at_zero / 3 and several_weights:
             yield l2, penalised

@@ -7,7 +7,7 @@ the private ones inside them are stored as plain dicts, whose keys are part of t
 from __future__ import annotations
 
 import sys
-from dataclasses import asdict
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,11 @@ _PARTS = {"_coding": Coding, "_weights": CentredWeights, "_inference": Inference
 
 
 def pack(attributes: dict[str, Any]) -> dict[str, Any]:
-    return {key: asdict(v) if key in _PARTS and v else v for key, v in attributes.items()}
+    return {key: _as_dict(v) if key in _PARTS and v else v for key, v in attributes.items()}
+
+
+def _as_dict(part: Any) -> dict[str, Any]:
+    return {field.name: getattr(part, field.name) for field in fields(part)}
 
 
 def unpack(state: dict[str, Any]) -> dict[str, Any]:
